@@ -1,0 +1,46 @@
+"""What passes between a role and a model."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+ChatMessages = list[dict[str, str]]
+
+# The finish reasons of a reply that the model did not end itself.
+CUT_OFF = ("length", "max_tokens", "content_filter")
+
+
+class Reply(NamedTuple):
+    text: str
+    finish_reason: str | None
+
+
+class Completion(NamedTuple):
+    """All that one call returned. `usd` is None where the price is not known."""
+
+    replies: list[Reply]
+    input_tokens: int
+    output_tokens: int
+    usd: float | None
+
+
+@dataclass(frozen=True)
+class ReplyForm:
+    """What a reply must look like. `read` gives its typed value, or raises `BadReply`.
+
+    Every back end enforces a JSON `schema`. Only in-process models are held to a `regex`.
+    """
+
+    read: Callable[[Reply], Any]
+    schema: dict[str, Any] | None = None
+    regex: str | None = None
+
+
+@dataclass(frozen=True)
+class ChatRequest:
+    """`samples` numbers the replies wanted. `inputs` are what `messages` render, for a model that cannot chat."""
+
+    messages: ChatMessages
+    form: ReplyForm
+    samples: range = range(1)
+    inputs: Mapping[str, Any] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Decision certificates: their form, their parser and their scores."""

@@ -1,0 +1,85 @@
+"""Reads a judge's text as a certificate, or says why it is none (A.1)."""
+
+from decert.calls import CUT_OFF
+from decert.certificate.elements import Element, find_elements
+from decert.certificate.form import Certificate, Claim, Side, Winner
+from decert.certificate.policy import Policy
+from decert.errors import InvalidJudgment
+from decert.records import Record
+
+_SIDES: dict[str, Side] = {"a": "A", "b": "B"}
+_WINNERS: dict[str, Winner] = {**_SIDES, "tie": "tie"}
+# Each result rests on every observation of its block, so without a limit the graph could grow quadratically.
+_MOST_RESULTS = 20
+
+
+class Invalid(Record):
+    reason: str
+
+
+def parse_certificate(text: str, policy: Policy, finish_reason: str | None = None) -> Certificate | Invalid:
+    """Never raises, and takes time linear in the text."""
+    if finish_reason in CUT_OFF:
+        return Invalid(reason=f"it was cut off ({finish_reason})")
+    try:
+        elements = find_elements(text)
+        claims: list[Claim] = []
+        blocks: list[int] = []
+        for number, (name, block) in enumerate(_blocks(elements), start=1):
+            claims += _claims(_criterion(name, policy), block, first_number=len(claims) + 1)
+            blocks += [number] * len(block)
+        decision = next((element.text for element in elements if element.name == "decision"), "")
+        return Certificate(claims=tuple(claims), blocks=tuple(blocks), decision=decision, verdict=_verdict(elements))
+    except InvalidJudgment as problem:
+        return Invalid(reason=str(problem))
+
+
+def _blocks(elements: list[Element]) -> list[tuple[str, list[Element]]]:
+    blocks: list[tuple[str, list[Element]]] = []
+    is_open = False
+    for element in elements:
+        if element.name in ("obs", "result"):
+            if not is_open:
+                raise InvalidJudgment("a claim stands outside any criterion")
+            blocks[-1][1].append(element)
+        elif is_open := element.name == "criterion":
+            blocks.append((element.value, []))
+    if not blocks:
+        raise InvalidJudgment("it has no criterion")
+    return blocks
+
+
+def _criterion(name: str, policy: Policy) -> str:
+    if criterion := policy.criterion_named(name):
+        return criterion
+    raise InvalidJudgment(f"the criterion {name!r} is not in the policy")
+
+
+def _claims(criterion: str, block: list[Element], first_number: int) -> list[Claim]:
+    if not any(element.name == "obs" and element.text for element in block):
+        raise InvalidJudgment(f"{criterion} has no observation")
+    winners = [_WINNERS.get(_bare(element.value)) for element in block if element.name == "result"]
+    if not winners or None in winners:
+        raise InvalidJudgment(f"{criterion} has no valid result")
+    if len(winners) > _MOST_RESULTS:
+        raise InvalidJudgment(f"{criterion} has more than {_MOST_RESULTS} results")
+    parents = tuple(number for number, element in enumerate(block, start=first_number) if element.name == "obs")
+    return [
+        Claim(criterion=criterion, text=element.text, side=_SIDES.get(_bare(element.value)))
+        if element.name == "obs"
+        else Claim(criterion=criterion, text=element.text, winner=_WINNERS[_bare(element.value)], parents=parents)
+        for element in block
+    ]
+
+
+def _verdict(elements: list[Element]) -> Side:
+    answers = {_bare(element.text) for element in elements if element.name == "answer"}
+    if len(answers) > 1:
+        raise InvalidJudgment("it has two different answers")
+    if not answers & _SIDES.keys():
+        raise InvalidJudgment("it has no answer of A or B")
+    return _SIDES[answers.pop()]
+
+
+def _bare(value: str) -> str:
+    return value.strip("[]* \t\r\n").lower()

@@ -1,0 +1,83 @@
+"""The scores of section 3.2, one function an equation. `validity` is always that of Eq. 6, one value a claim."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from decert.certificate.form import Claim, Side
+from decert.certificate.labels import Issue, Match
+from decert.certificate.policy import Policy
+from decert.errors import InvalidJudgment
+
+# Values that agree to this many places are equal, so that rounding never moves a decision.
+PLACES = 12
+
+_SCALE = {"A": 1, "tie": 0, "B": -1}
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+
+def soundness(claims: Sequence[Claim], validity: Sequence[float], policy: Policy) -> float:
+    """Eq. 7."""
+    weakest = dict.fromkeys(policy.criteria, 1.0)
+    for claim, value in zip(claims, validity, strict=True):
+        weakest[claim.criterion] = min(weakest[claim.criterion], value)
+    return math.prod(math.pow(weakest[name], weight) for name, weight in policy.weights.items())
+
+
+def coverage(issues: Sequence[Issue], matches: Sequence[Match], validity: Sequence[float]) -> float:
+    """Eq. 9, with the weights of Eq. 17."""
+    weights = np.zeros((len(issues), len(validity)))
+    for match in matches:
+        issue, claim = match.issue - 1, match.claim - 1
+        weights[issue, claim] = max(weights[issue, claim], issues[issue].importance * match.value * validity[claim])
+    covered = weights[linear_sum_assignment(weights, maximize=True)]
+    return math.fsum(covered) / math.fsum(issue.importance for issue in issues)
+
+
+def intervals(
+    claims: Sequence[Claim], validity: Sequence[float], policy: Policy, tau_loc: float
+) -> dict[str, Interval]:
+    """Eq. 18: a criterion stays open until a verified result fixes it."""
+    found = dict.fromkeys(policy.criteria, Interval(-1, 1))
+    for claim, value in zip(claims, validity, strict=True):
+        if claim.winner and value >= tau_loc:
+            stated, known = _SCALE[claim.winner], found[claim.criterion]
+            if not known.low <= stated <= known.high:
+                raise InvalidJudgment(f"its verified conclusions on {claim.criterion} conflict")
+            found[claim.criterion] = Interval(stated, stated)
+    return found
+
+
+def margin(intervals: Mapping[str, Interval], verdict: Side, policy: Policy) -> float:
+    """Eq. 20: the least support for the verdict among all comparisons that the intervals allow."""
+    terms = (
+        policy.weights[name] * (_SCALE[verdict] * (low + high) - (high - low)) / 2
+        for name, (low, high) in intervals.items()
+    )
+    return round(math.fsum(terms), PLACES)
+
+
+def decision_support(margin: float) -> float:
+    """Eq. 12."""
+    return (1 + margin) / 2
+
+
+def quality(
+    soundness: float, coverage: float, decision_support: float, aggregation: Literal["geometric", "arithmetic"]
+) -> float:
+    """Eq. 13, or Eq. 25."""
+    if aggregation == "arithmetic":
+        return (soundness + coverage + decision_support) / 3
+    return math.pow(soundness * coverage * decision_support, 1 / 3)
+
+
+def total(is_right: bool, quality: float, quality_weight: float) -> float:
+    """Eq. 14, where `quality_weight` is lambda."""
+    return (is_right + quality_weight * quality) / (1 + quality_weight)

@@ -1,0 +1,57 @@
+"""The errors that DeCert raises on purpose. Each message is written for the user."""
+
+from importlib.util import find_spec
+
+
+class DecertError(Exception):
+    exit_status = 1
+
+
+class InputError(DecertError):
+    """A data file or a path is wrong."""
+
+    exit_status = 2
+
+
+class ConfigError(InputError):
+    """A setting, a key or the installation is wrong."""
+
+
+class EndpointError(DecertError):
+    """A model cannot serve any request now, so the run stops."""
+
+
+class InvalidJudgment(DecertError):
+    """A judgment is no valid certificate. That is a result, and is never retried."""
+
+
+class CallFailed(DecertError):
+    """One request got no usable reply. That is never a score."""
+
+
+class BadReply(CallFailed):
+    """The reply does not answer what was asked."""
+
+
+class TooLong(CallFailed):
+    """The request does not fit the model's context."""
+
+
+class Unavailable(CallFailed):
+    """The request may succeed if it is sent again."""
+
+    def __init__(self, message: str, *, retry_after: float | None = None, unreachable: bool = False) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        self.unreachable = unreachable
+
+
+_EXTRAS = {"train": ("torch", "transformers", "peft", "trl"), "local": ("torch", "transformers", "llguidance")}
+
+
+def require_extra(extra: str) -> None:
+    if missing := [module for module in _EXTRAS[extra] if find_spec(module) is None]:
+        raise ConfigError(
+            f"This needs the `{extra}` extra ({', '.join(missing)} not found). "
+            f'In a clone of DeCert, run: pip install ".[{extra}]"'
+        )
