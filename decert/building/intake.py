@@ -1,0 +1,56 @@
+"""Reads and checks every row before anything is spent, then hands out the pools to build."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from tempfile import TemporaryFile
+
+from decert.building.work import Scope, Work
+from decert.config.roles import RoleName
+from decert.config.settings import Config
+from decert.data.checks import check_labels
+from decert.data.pool import Pool
+from decert.data.reader import read_pools
+from decert.data.sifting import Entry, sift
+from decert.data.source import Data, located, source_name
+from decert.data.stamps import without_stale_labels
+from decert.records import FieldError
+
+
+@dataclass(frozen=True)
+class Intake:
+    pools: Iterator[Work]
+    count: int
+    dropped: Counter[str]
+    roles: set[RoleName]
+
+
+@contextmanager
+def take_in(data: Data, config: Config, scope: Scope, split: str | None, limit: int | None) -> Iterator[Intake]:
+    entries: list[Entry] = []
+    needs: list[frozenset[RoleName]] = []
+    # Checked rows wait on disk: memory stays flat, and the source may be a pipe, or change during a long run.
+    with TemporaryFile() as spool:
+        for row, (place, pool) in enumerate(read_pools(data, split)):
+            with located(place):
+                work = _checked(pool, config, scope)
+            entries.append(Entry.of(row, work.pool, work.domain))
+            needs.append(frozenset(work.roles_needed()))
+            spool.write(work.pool.to_json().encode() + b"\n")
+        kept, dropped = sift(entries, limit, config.seed, source_name(data))
+        spool.seek(0)
+        pools = (Work.on(Pool.model_validate_json(line), config, scope) for row, line in enumerate(spool) if row in kept)
+        yield Intake(pools, len(kept), dropped, {role for row in kept for role in needs[row]})
+
+
+def _checked(pool: Pool, config: Config, scope: Scope) -> Work:
+    if pool.winner is None:
+        raise FieldError(["winner"], "is missing. A build needs A, B or tie.")
+    policy = config.known_policies[config.domain_named(pool.domain)]
+    pool = without_stale_labels(
+        pool, policy, analyzer=config.analyzer.model, verifier=config.verifier.model, matcher=config.matcher.model
+    )
+    work = Work.on(pool.in_hash_order(), config, scope)
+    check_labels(work.pool, work.certificates, policy)
+    return work

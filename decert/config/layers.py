@@ -1,0 +1,87 @@
+"""Lays the user's settings over a preset's."""
+
+from typing import Any
+
+from decert.config.roles import IN_PROCESS, SELF_HOSTED, provider_of
+from decert.config.settings import AUDITORS
+from decert.records import FieldError
+
+Settings = dict[str, Any]
+
+# At the top level, these set every role at once.
+SHARED_KEYS = ("model", "api_base", "api_key_env", "concurrency", "timeout", "retries")
+_SERVER_KEYS = ("api_base", "api_key_env")
+
+
+def lay_over(preset: Settings, written: Settings) -> Settings:
+    shared = {key: written[key] for key in SHARED_KEYS if key in written}
+    settings = _merged(preset, {key: value for key, value in written.items() if key not in shared})
+    for role in AUDITORS:
+        settings[role] = _role(preset[role], shared, written.get(role, {}))
+    settings["judges"] = _judges(preset["judges"], shared, written.get("judges", {}))
+    return settings
+
+
+def refuse_accidental_hosting(written: Settings) -> None:
+    """With no preset named, a role that the user forgot would send private text to the hosted default."""
+    if "model" in written or "api_base" in written:
+        return
+    judges = written.get("judges", {})
+    roles = {role: [written.get(role, {})] for role in AUDITORS}
+    roles["judges"] = judges if isinstance(judges, list) else [judges.get("0", {}), judges.get("1", {})]
+    private = [name for name, entries in roles.items() if any(map(_is_private, entries))]
+    forgotten = [name for name, entries in roles.items() if any(map(_is_unplaced, entries))]
+    if private and forgotten:
+        raise FieldError(
+            [private[0]],
+            f"uses your own server or machine, but {' and '.join(forgotten)} would send the same text to OpenAI by "
+            "default. Give each role a model, or set a top-level model and api_base, or write `preset: openai` to "
+            "allow it.",
+        )
+
+
+def _is_private(role: Settings) -> bool:
+    return bool(role.get("api_base")) or provider_of(role.get("model")) in (*IN_PROCESS, *SELF_HOSTED)
+
+
+def _is_unplaced(role: Settings) -> bool:
+    return "model" not in role and not role.get("api_base")
+
+
+def _merged(base: Any, top: Any) -> Any:
+    if not isinstance(base, dict) or not isinstance(top, dict):
+        return top
+    return {**base, **{key: _merged(base.get(key), value) for key, value in top.items()}}
+
+
+def _role(inherited: Settings, shared: Settings, own: Any) -> Any:
+    if not isinstance(own, dict):
+        return own  # validation says what is wrong with it
+    provider = provider_of({**inherited, **shared, **own}.get("model"))
+    if provider != provider_of(inherited.get("model")):
+        inherited = _without_server(inherited)
+    return {**inherited, **(_without_server(shared) if provider in IN_PROCESS else shared), **own}
+
+
+def _without_server(role: Settings) -> Settings:
+    return {key: value for key, value in role.items() if key not in _SERVER_KEYS}
+
+
+def _judges(inherited: list[Settings], shared: Settings, own: Any) -> Any:
+    """A list replaces the preset's judges. `--set judges.0.samples=2` arrives as a mapping, and amends them."""
+    if isinstance(own, list):
+        return [_role(_server_for(judge, inherited), shared, judge) for judge in own]
+    if not isinstance(own, dict):
+        return own
+    if "model" in shared:
+        inherited = [{**_server_for(shared, inherited), "samples": sum(judge["samples"] for judge in inherited)}]
+    if not own.keys() <= set(map(str, range(len(inherited)))):
+        raise FieldError(["judges"], f"should be a list. To amend it, name judges.0 to judges.{len(inherited) - 1}")
+    return [_role(judge, shared, own.get(str(index), {})) for index, judge in enumerate(inherited)]
+
+
+def _server_for(judge: Any, inherited: list[Settings]) -> Settings:
+    """The model and server of the preset's first judge from the same provider."""
+    provider = provider_of(judge.get("model")) if isinstance(judge, dict) else None
+    alike = next((known for known in inherited if provider_of(known["model"]) == provider), {})
+    return {key: alike[key] for key in ("model", *_SERVER_KEYS) if key in alike}

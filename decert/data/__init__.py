@@ -1,0 +1,1 @@
+"""Input rows: their form, and how they are read and prepared."""

@@ -1,0 +1,63 @@
+"""The shapes that a source row may have, each turned into the native one."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from pydantic import ConfigDict, Field, StrictFloat, ValidationError
+
+from decert.data.pool import Message, Name, Pool
+from decert.records import FieldError, Record, closest
+
+_NATIVE_KEYS = tuple(Pool.model_fields)
+
+
+class HelpSteer3Row(Record):
+    """The annotators' reasons name the winner, so they are left behind."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    id: Name | None = None
+    domain: Name | None = None
+    context: list[Message] = Field(min_length=1)
+    response1: str
+    response2: str
+    overall_preference: StrictFloat = Field(ge=-3, le=3)
+
+    def to_pool(self) -> Pool:
+        preference = self.overall_preference
+        return Pool(
+            id=self.id,
+            domain=self.domain,
+            prompt=self.context,
+            response_a=self.response1,
+            response_b=self.response2,
+            winner="A" if preference < 0 else "B" if preference > 0 else "tie",
+        )
+
+
+def to_pool(row: object) -> Pool:
+    if not isinstance(row, Mapping):
+        raise FieldError((), "a row should be one JSON object, on a line of its own")
+    try:
+        if "response_a" not in row and ("response1" in row or "overall_preference" in row):
+            return HelpSteer3Row.model_validate(row).to_pool()
+        _check_keys(tuple(row))
+        return Pool.model_validate({key: row[key] for key in _NATIVE_KEYS if row.get(key) is not None})
+    except ValidationError as error:
+        raise FieldError.first_of(error) from None
+
+
+@lru_cache(maxsize=64)
+def _check_keys(keys: tuple[str, ...]) -> None:
+    """Other columns are passed over, but a misspelt `judgments` would have a model paid to write them again."""
+    absent = [key for key in _NATIVE_KEYS if key not in keys]
+    for key in keys:
+        if key not in _NATIVE_KEYS and (meant := closest(str(key), absent)):
+            raise FieldError([key], f"unknown key. Did you mean {meant}?")
+    if "response_a" in absent and "response_b" in absent:
+        raise FieldError(
+            ["response_a"],
+            "is missing. A row has prompt, response_a, response_b and winner, or HelpSteer3's fields. "
+            f"This one has: {', '.join(map(str, keys))[:200]}",
+        )

@@ -1,0 +1,79 @@
+"""Which source rows a build takes. Every row that it leaves is counted."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+from decert.data.pool import Pool
+from decert.errors import InputError
+from decert.records import digest
+
+_POSITION_CHECK_ROWS = 50
+_POSITION_CHECK_SHARE = 0.9
+
+
+class Entry(NamedTuple):
+    """What sifting needs of a row, so that the rows' text need not stay in memory."""
+
+    row: int
+    content: str
+    domain: str
+    winner: str | None
+    identical: bool
+    brings_work: bool
+
+    @classmethod
+    def of(cls, row: int, pool: Pool, domain: str) -> Self:
+        """`pool` is in hash order, so duplicates agree on what A means."""
+        identical = pool.response_a.strip() == pool.response_b.strip()
+        return cls(row, pool.content_key(), domain, pool.winner, identical, pool.brings_work)
+
+
+def sift(entries: Sequence[Entry], limit: int | None, seed: int, source: str) -> tuple[set[int], Counter[str]]:
+    """The rows to build, and how many were dropped for each reason."""
+    dropped: Counter[str] = Counter()
+    kept: list[Entry] = []
+    copies: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        if entry.winner == "tie":
+            dropped["tie"] += 1
+        elif entry.identical:
+            dropped["identical_responses"] += 1
+        elif entry.brings_work:
+            kept.append(entry)
+        else:
+            copies[entry.content, entry.domain].append(entry)
+    _refuse_one_sided(kept, source)
+    for same in copies.values():
+        if len({entry.winner for entry in same}) > 1:
+            dropped["conflicting_labels"] += len(same)
+        else:
+            kept.append(same[0])
+            dropped["duplicate"] += len(same) - 1
+    if limit is not None and limit < len(kept):
+        dropped["beyond_limit"] = len(kept) - limit
+        kept = _in_drawing_order(kept, seed)[:limit]
+    return {entry.row for entry in kept}, +dropped
+
+
+def _refuse_one_sided(fixed: Sequence[Entry], source: str) -> None:
+    if len(fixed) < _POSITION_CHECK_ROWS:
+        return
+    [(side, count)] = Counter(entry.winner for entry in fixed).most_common(1)
+    if count > _POSITION_CHECK_SHARE * len(fixed):
+        raise InputError(
+            f"{source}: winner: {side} wins {count} of the {len(fixed)} rows that bring issues or judgments. Such rows "
+            "keep their order, so the judge would learn a position. Put the winners on both sides, or leave out the "
+            "issues and judgments."
+        )
+
+
+def _in_drawing_order(entries: Sequence[Entry], seed: int) -> list[Entry]:
+    """Domains take turns. A larger limit extends a smaller one, so that its stored replies still serve."""
+    drawn: Counter[str] = Counter()
+
+    def turn(entry: Entry) -> int:
+        drawn[entry.domain] += 1
+        return drawn[entry.domain]
+
+    return sorted(sorted(entries, key=lambda entry: digest(seed, entry.content)), key=turn)

@@ -1,0 +1,1 @@
+"""What DeCert keeps on disk."""

@@ -1,0 +1,59 @@
+"""The lines of a run folder's data files."""
+
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field
+
+from decert.calls import ChatMessages
+from decert.certificate.form import Claim, Side
+from decert.certificate.scores import Interval
+from decert.records import Record
+
+Status = Literal["scored", "skipped", "invalid", "failed"]
+Messages = Annotated[ChatMessages, Field(min_length=1)]
+
+
+class ScoredClaim(Claim):
+    """`support` is the claim's own label, and `validity` that of Eq. 6."""
+
+    support: float | None = None
+    validity: float | None = None
+
+
+class ScoreRow(Record):
+    """`verdict` names the source row's response. Claims and intervals speak of A and B as the judge saw them."""
+
+    id: str | None
+    judgment: int
+    model: str | None
+    status: Status
+    reason: str | None = None
+    verdict: Side | None = None
+    swapped: bool
+    soundness: float | None = None
+    coverage: float | None = None
+    decision_support: float | None = None
+    quality: float | None = None
+    total: float | None = None
+    intervals: dict[str, Interval] | None = None
+    claims: list[ScoredClaim] | None = None
+
+
+class TrainingRow(Record):
+    model_config = ConfigDict(extra="ignore")
+
+    id: str | None = None
+    prompt: Messages
+
+
+class SftRow(TrainingRow):
+    completion: Messages
+    quality: float | None = None
+
+
+class DpoRow(TrainingRow):
+    chosen: Messages
+    rejected: Messages
+    kind: Literal["outcome", "rationale"] | None = None
+    chosen_quality: float | None = None
+    rejected_quality: float | None = None

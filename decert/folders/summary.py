@@ -1,0 +1,61 @@
+"""The content of a run folder's summary.json."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from decert.certificate.policy import Policy
+from decert.records import Record
+
+RUN_FORMAT = 1
+
+
+class Failure(Record):
+    id: str | None
+    reason: str
+
+
+class Usage(Record):
+    """`usd` is None if any of the calls has no known price."""
+
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    usd: float | None
+
+
+class Counts(Record):
+    """`rows` says where every source row went, and `labels` who made each kind of label."""
+
+    source_rows: int
+    rows: Mapping[str, int]
+    domains: Mapping[str, int]
+    judgments: Mapping[str, int]
+    distinct_judgments_a_pool: float | None
+    labels: Mapping[str, Mapping[str, int]]
+    sft_targets: int
+    zero_quality_targets_left_out: int
+    dpo_pairs: int
+    failures: list[Failure]
+
+
+class JudgePrompt(Record):
+    """The judge's messages, with the policies that fill them."""
+
+    instructions: str
+    reply_form: str
+    policies: dict[str, Policy]
+    default_domain: str
+
+
+class RunSummary(Record):
+    """`usage` is this build's, by role. `usage_to_date` covers every build in the folder."""
+
+    format_version: int = RUN_FORMAT
+    complete: bool
+    source: str
+    counts: Counts
+    usage: dict[str, Usage]
+    usage_to_date: dict[str, Usage]
+    judge: JudgePrompt
+    config: dict[str, Any]
+    pools_sha256: str
