@@ -1,0 +1,49 @@
+"""The models that a run may call: what can be checked of them, and said of them, before anything is spent."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from decert.calls import ChatRequest, ReplyForm
+from decert.config.roles import RoleName, RoleSettings
+from decert.config.settings import AUDITORS, Config
+from decert.errors import require_extra
+
+Cast = list[tuple[RoleName, RoleSettings]]
+
+PROBE = ChatRequest([{"role": "user", "content": "Reply with OK."}], ReplyForm(lambda reply: reply.text))
+
+
+def cast_of(config: Config, roles: Iterable[RoleName]) -> Cast:
+    ordered: list[RoleName] = ["judge", *AUDITORS]
+    return [(role, settings) for role in ordered if role in roles for settings in config.settings_of(role)]
+
+
+def check_access(cast: Cast) -> None:
+    """What can be known at once, with nothing imported or sent."""
+    for role, settings in cast:
+        if settings.in_process:
+            require_extra("local")
+        else:
+            settings.require_key(role)
+
+
+def hosts_notice(cast: Cast) -> str:
+    roles: dict[str, dict[RoleName, None]] = defaultdict(dict)
+    for role, settings in cast:
+        if not settings.in_process:
+            roles[settings.host][role] = None
+    if not roles:
+        return "Every model runs in this process, so no text leaves it."
+    hosts = (f"{host} ({', '.join(names)})" for host, names in roles.items())
+    return f"Text will be sent to {' and '.join(hosts)}."
+
+
+def to_probe(cast: Cast) -> Cast:
+    """One model must not be paid for its work while another has a wrong key or name. A lone model needs no probe."""
+    remote = {
+        (settings.model, settings.address, settings.key_variable): (role, settings.model_copy(update={"max_tokens": 16}))
+        for role, settings in reversed(cast)
+        if not settings.in_process
+    }
+    is_alone = len(remote) == 1 and not any(settings.in_process for _, settings in cast)
+    return [] if is_alone else list(remote.values())

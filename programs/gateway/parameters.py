@@ -1,0 +1,30 @@
+"""The decoding parameters of a call."""
+
+from typing import Any
+
+from decert.config.roles import RoleSettings
+
+# An NLI score below this is no match. See "Thresholds" in docs/cpu.md.
+NLI_MATCH_FLOOR = 0.5
+
+# vLLM takes any of these that a request leaves out from the model's own generation config.
+_VLLM_PARAMETERS = {
+    "top_k": 0,
+    "min_p": 0,
+    "repetition_penalty": 1,
+    "chat_template_kwargs": {"enable_thinking": False},
+}
+
+
+def parameters_of(settings: RoleSettings) -> dict[str, Any]:
+    """All that decides a reply beside the prompt. It is sent, recorded, and part of the stored reply's key."""
+    if settings.provider == "nli":
+        return {"match_floor": NLI_MATCH_FLOOR}
+    extra_body = {**(_VLLM_PARAMETERS if settings.provider == "hosted_vllm" else {}), **settings.extra_body}
+    parameters = {
+        "temperature": settings.temperature,
+        "top_p": settings.top_p,
+        "max_tokens": settings.max_tokens,
+        "extra_body": extra_body or None,
+    }
+    return {name: value for name, value in parameters.items() if value is not None}

@@ -1,0 +1,1 @@
+"""Typed DSPy signatures, and the adapter that renders them."""

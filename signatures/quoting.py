@@ -1,0 +1,72 @@
+"""Puts users' and models' text into a prompt so that it stays text."""
+
+import re
+from functools import singledispatch
+
+from pydantic_core import to_json
+
+from decert.certificate.form import Claim
+from decert.certificate.labels import Issue
+from decert.certificate.policy import Policy
+from decert.data.pool import Message
+from decert.records import digest
+
+_CONTROL_TOKEN = re.compile(r"<(?=\|\w{1,40}\|>)")
+_OUR_CLOSING_TAG = re.compile(
+    r"</\s*(policy|criteria|conversation|turn|reference|response_a|response_b|claims|issues)\s*>", re.I
+)
+
+
+def defused(text: str) -> str:
+    """A tokenizer would read `<|im_end|>` as the end of a turn. A zero-width space keeps it text."""
+    return _CONTROL_TOKEN.sub("<\u200b", text)
+
+
+def quoted_field(name: str, value: object) -> str:
+    if isinstance(value, list):
+        if value and isinstance(value[0], Message):
+            turns = "\n".join(_fenced("turn", _turn_text(turn), f' role="{turn.role}"') for turn in value)
+            return _fenced(name, turns, quoted="\n".join(map(_turn_text, value)))
+        # Indented, so that no line of an item passes for the next item.
+        lines = (f"{number}. " + "\n   ".join(_text(item).splitlines()) for number, item in enumerate(value, start=1))
+        return _fenced(name, "\n".join(lines))
+    return _fenced(name, _text(value))
+
+
+def _fenced(tag: str, body: str, attributes: str = "", quoted: str | None = None) -> str:
+    """Text that imitates our tags gets a fence that it cannot hold: one named after its own digest."""
+    if _OUR_CLOSING_TAG.search(body if quoted is None else quoted):
+        tag = f"{tag}_{digest(body)[:12]}"
+    return f"<{tag}{attributes}>\n{defused(body)}\n</{tag}>"
+
+
+def _turn_text(turn: Message) -> str:
+    return f"{turn.content}\n{to_json(turn.extras).decode()}".lstrip("\n") if turn.extras else turn.content
+
+
+@singledispatch
+def _text(value: object) -> str:
+    return str(value)
+
+
+@_text.register
+def _(policy: Policy) -> str:
+    return "\n".join(f"{name} ({weight:.0%}): {policy.descriptions[name]}" for name, weight in policy.weights.items())
+
+
+@_text.register(dict)
+def _(descriptions: dict[str, str]) -> str:
+    return "\n".join(f"{name}: {description}" for name, description in descriptions.items())
+
+
+@_text.register
+def _(claim: Claim) -> str:
+    if claim.winner:
+        outcome = "a tie" if claim.winner == "tie" else f"{claim.winner} wins"
+        return f"[{claim.criterion}: {outcome}, from {', '.join(map(str, claim.parents))}] {claim.text}"
+    return f"[{claim.criterion}: on {claim.side or 'both'}] {claim.text}"
+
+
+@_text.register
+def _(issue: Issue) -> str:
+    return f"[{issue.criterion}: favours {'neither' if issue.favors == 'tie' else issue.favors}] {issue.issue}"

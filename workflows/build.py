@@ -1,0 +1,96 @@
+"""`decert build`: sample, audit, select."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from os import PathLike
+
+from decert.building.conclusion import Conclusion, conclude
+from decert.building.intake import take_in
+from decert.building.tally import Tally
+from decert.building.work import Scope, Work
+from decert.calls import ChatMessages
+from decert.config.loading import load_config
+from decert.config.settings import Config
+from decert.data.source import Data, source_name
+from decert.errors import InputError
+from decert.folders.files import sha256_of, write_record
+from decert.folders.rows import DpoRow, SftRow
+from decert.folders.run import DataRow, RunFolder
+from decert.folders.summary import RunSummary
+from decert.programs.audit import Audit
+from decert.programs.gateway.cast import cast_of, check_access
+from decert.programs.gateway.gateway import Gateway
+from decert.programs.roles import judge_messages, judge_prompt
+from decert.programs.stream import completed
+from decert.selection import Candidate
+from decert.signatures.quoting import defused
+from decert.terminal import Terminal
+
+
+def build(
+    data: Data,
+    out: str | PathLike[str],
+    config: Config | None = None,
+    *,
+    exhaustive: bool = False,
+    sample_more: bool = False,
+    limit: int | None = None,
+    split: str | None = None,
+    quiet: bool = False,
+) -> RunSummary:
+    """Turns preference pairs into SFT targets and DPO pairs, in the run folder `out`. Running it again resumes.
+
+    `data` is a JSON Lines file, "nvidia/HelpSteer3" or a list of rows. If calls failed, the summary's `complete` is
+    false, and their pools are left out until a rerun completes them.
+    """
+    if limit is not None and limit < 1:
+        raise InputError(f"limit: should be 1 or more, and is {limit}")
+    config, folder, terminal = config or load_config(), RunFolder(out), Terminal(quiet)
+    scope = Scope(exhaustive=exhaustive, sample_more=sample_more, outcome_only=config.selection.outcome_only)
+    with take_in(data, config, scope, split, limit) as intake:
+        cast, tally = cast_of(config, intake.roles), Tally(intake.dropped)
+        if not folder.calls.exists():  # otherwise the store may hold every reply, and then no key is needed
+            check_access(cast)
+        with folder.opened() as store, closing(Gateway(cast, store, terminal)) as gateway:
+            with folder.writing(terminal) as write, terminal.progress("Pools", intake.count) as advance:
+                for work in completed(intake.pools, Audit(config, gateway), gateway, advance):
+                    conclusion = conclude(work, config)
+                    tally.add(work, conclusion)
+                    for row in _rows(work, conclusion):
+                        write(row)
+            counts = tally.counts()
+            summary = RunSummary(
+                complete=not counts.failures,
+                source=source_name(data),
+                counts=counts,
+                usage=store.usage(),
+                usage_to_date=store.usage(to_date=True),
+                judge=judge_prompt(config),
+                config=config.model_dump(mode="json"),
+                pools_sha256=sha256_of(folder.pools),
+            )
+            write_record(folder.summary, summary)
+    return summary
+
+
+def _rows(work: Work, conclusion: Conclusion) -> Iterator[DataRow]:
+    yield work.pool
+    yield from conclusion.scores
+    target, pair = conclusion.selection
+    prompt = judge_messages(work.pool, work.policy) if target or pair else []
+    if target:
+        yield SftRow(id=work.pool.id, prompt=prompt, completion=_reply(target), quality=target.quality)
+    if pair:
+        yield DpoRow(
+            id=work.pool.id,
+            prompt=prompt,
+            chosen=_reply(pair.chosen),
+            rejected=_reply(pair.rejected),
+            kind=pair.kind,
+            chosen_quality=pair.chosen.quality,
+            rejected_quality=pair.rejected.quality,
+        )
+
+
+def _reply(candidate: Candidate) -> ChatMessages:
+    return [{"role": "assistant", "content": defused(candidate.text)}]
