@@ -28,10 +28,10 @@ material."""
     response_a: str = dspy.InputField()
     response_b: str = dspy.InputField()
     issues: list[Issue] = dspy.OutputField(
-        desc='Reply with JSON on one line: {"issues":[{"issue":"one sentence","criterion":"a name from the policy",'
-        '"importance":3,"favors":"A"}]}. Importance is 3 if the issue alone would decide, 2 if it weighs, 1 if it is '
-        f"small. `favors` is the response that comes out ahead on it, A or B. List from 0 to {MAX_ISSUES} distinct "
-        "issues, the weightiest first."
+        desc='Reply with JSON on one line: {"issues":[{"issue":...,"criterion":...,"importance":...,"favors":...}]}. '
+        f"List from 0 to {MAX_ISSUES} distinct issues, the weightiest first. Each is a sentence that says how Response A "
+        "and Response B differ, under a criterion of the policy. Its importance is 3 if it alone would decide, 2 if it "
+        "weighs, 1 if it is small. It favors the response that comes out ahead, A or B."
     )
 
 

@@ -8,17 +8,18 @@ from decert.calls import ReplyForm
 from decert.certificate.policy import Policy
 from decert.data.pool import Message
 
-_CERTIFICATE_FORM = """Reply in this form only, with one criterion block for each criterion of the policy:
+_CERTIFICATE_FORM = """Reply in this form only, with a block for each criterion of the policy:
 <comparison>
-<criterion name="NAME">
-<obs side="A">A fact about Response A.</obs>
-<obs side="B">A fact about Response B.</obs>
-<result winner="W">What follows from these facts.</result>
+<criterion name="...">
+<obs side="A">...</obs>
+<obs side="B">...</obs>
+<result winner="...">...</result>
 </criterion>
 </comparison>
-<decision>How the results add up under the weights.</decision>
-<answer>[[X]]</answer>
-W is A, B or tie. X is A or B."""
+<decision>...</decision>
+<answer>[[...]]</answer>
+Each obs states a fact about that response. A result says what follows from them, and its winner is A, B or tie. \
+The decision weighs the results. The answer is A or B."""
 
 # Bounded, so that a small model which rambles still reaches its answer.
 _SENTENCES = r"[^<\s][^<\n]{8,200}"

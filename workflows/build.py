@@ -12,7 +12,6 @@ from decert.calls import ChatMessages
 from decert.config.loading import load_config
 from decert.config.settings import Config
 from decert.data.source import Data, source_name
-from decert.errors import InputError
 from decert.folders.files import sha256_of, write_record
 from decert.folders.rows import DpoRow, SftRow
 from decert.folders.run import DataRow, RunFolder
@@ -43,8 +42,6 @@ def build(
     `data` is a JSON Lines file, "nvidia/HelpSteer3" or a list of rows. If calls failed, the summary's `complete` is
     false, and their pools are left out until a rerun completes them.
     """
-    if limit is not None and limit < 1:
-        raise InputError(f"limit: should be 1 or more, and is {limit}")
     config, folder, terminal = config or load_config(), RunFolder(out), Terminal(quiet)
     scope = Scope(exhaustive=exhaustive, sample_more=sample_more, outcome_only=config.selection.outcome_only)
     with take_in(data, config, scope, split, limit) as intake:

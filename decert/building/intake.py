@@ -15,6 +15,7 @@ from decert.data.reader import read_pools
 from decert.data.sifting import Entry, sift
 from decert.data.source import Data, located, source_name
 from decert.data.stamps import without_stale_labels
+from decert.errors import InputError
 from decert.records import FieldError
 
 
@@ -28,6 +29,8 @@ class Intake:
 
 @contextmanager
 def take_in(data: Data, config: Config, scope: Scope, split: str | None, limit: int | None) -> Iterator[Intake]:
+    if limit is not None and limit < 1:
+        raise InputError(f"limit: should be 1 or more, and is {limit}")
     entries: list[Entry] = []
     needs: list[frozenset[RoleName]] = []
     # Checked rows wait on disk: memory stays flat, and the source may be a pipe, or change during a long run.

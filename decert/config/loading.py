@@ -23,12 +23,12 @@ def load_config(
     *,
     preset: str | None = None,
     overrides: Mapping[str, object] | None = None,
-    fallback: Config | None = None,
+    fallback: Settings | None = None,
 ) -> Config:
     """Lays `overrides` (dotted keys) over `file`, and that over `preset`.
 
-    With neither a file nor a preset, it starts from ./decert.yaml if there is one, else from `fallback`, else from
-    the `openai` preset.
+    With neither a file nor a preset, it starts from ./decert.yaml if there is one, else from `fallback` (the
+    `config` in a run's summary), else from the `openai` preset.
     """
     written = WrittenSettings()
     if file is None and preset is None and DEFAULT_FILE.exists():
@@ -51,9 +51,9 @@ def preset_text(name: object) -> str:
     return files("decert.config").joinpath("presets", f"{name}.yaml").read_text(encoding="utf-8")
 
 
-def _resolve(written: Settings, fallback: Config | None) -> Config:
+def _resolve(written: Settings, fallback: Settings | None) -> Config:
     if fallback and "preset" not in written:
-        return _validated(lay_over(fallback.model_dump(), written))
+        return _validated(lay_over(fallback, written))
     name = written.get("preset", "openai")
     config = _validated(lay_over({**yaml.safe_load(preset_text(name)), "preset": name}, written))
     if "preset" not in written:

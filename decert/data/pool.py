@@ -91,8 +91,10 @@ class Pool(Record):
     def in_hash_order(self) -> Self:
         """Shows as A the response with the lower digest, so that no position is taught."""
         key = self.content_key()
-        if self.brings_work or digest(key, self.response_a) <= digest(key, self.response_b):
-            return self
+        is_in_order = self.brings_work or digest(key, self.response_a) <= digest(key, self.response_b)
+        return self if is_in_order else self.exchanged()
+
+    def exchanged(self) -> Self:
         winner = other_side(self.winner) if self.winner in ("A", "B") else self.winner
         exchanged = {"response_a": self.response_b, "response_b": self.response_a}
         return self.model_copy(update={**exchanged, "winner": winner, "swapped": not self.swapped})

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from decert.calls import ChatMessages
 from decert.certificate.form import Claim, Side
@@ -10,7 +10,16 @@ from decert.certificate.scores import Interval
 from decert.records import Record
 
 Status = Literal["scored", "skipped", "invalid", "failed"]
-Messages = Annotated[ChatMessages, Field(min_length=1)]
+
+
+def _whole_messages(messages: ChatMessages) -> ChatMessages:
+    if not all({"role", "content"} <= message.keys() for message in messages):
+        raise ValueError("each message needs a role and a content")
+    return messages
+
+
+Messages = Annotated[ChatMessages, Field(min_length=1), AfterValidator(_whole_messages)]
+OneMessage = Annotated[Messages, Field(max_length=1)]
 
 
 class ScoredClaim(Claim):
@@ -47,13 +56,21 @@ class TrainingRow(Record):
 
 
 class SftRow(TrainingRow):
-    completion: Messages
+    completion: OneMessage
     quality: float | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.completion[0]["content"]]
 
 
 class DpoRow(TrainingRow):
-    chosen: Messages
-    rejected: Messages
+    chosen: OneMessage
+    rejected: OneMessage
     kind: Literal["outcome", "rationale"] | None = None
     chosen_quality: float | None = None
     rejected_quality: float | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.chosen[0]["content"], self.rejected[0]["content"]]

@@ -23,9 +23,10 @@ class RunFolder:
         self.calls = self.path / "calls.sqlite"
         self.summary = self.path / "summary.json"
         self.pools = self.path / "pools.jsonl"
+        self.scores = self.path / "scores.jsonl"
         self.sft = self.path / "sft.jsonl"
         self.dpo = self.path / "dpo.jsonl"
-        self._files = {Pool: self.pools, ScoreRow: self.path / "scores.jsonl", SftRow: self.sft, DpoRow: self.dpo}
+        self._files = {Pool: self.pools, ScoreRow: self.scores, SftRow: self.sft, DpoRow: self.dpo}
 
     @contextmanager
     def opened(self) -> Iterator[CallStore]:

@@ -38,7 +38,7 @@ class LocalChat:
             raise TooLong(f"the request has {len(tokens):,} tokens, and its context holds {context:,}")
         prompt = torch.tensor([tokens], device=self.model.device)
         # The prompt is read once, and its keys and values serve every sample.
-        cache = self.model(prompt[:, :-1], use_cache=True, logits_to_keep=1).past_key_values
+        cache = self.model(prompt[:, :-1], use_cache=True, logits_to_keep=1).cache
         cache.batch_repeat_interleave(count)
         prompts = prompt.expand(count, -1)
         with torch.random.fork_rng():
@@ -46,7 +46,7 @@ class LocalChat:
             written = self.model.generate(
                 prompts,
                 attention_mask=torch.ones_like(prompts),
-                past_key_values=cache,
+                cache=cache,
                 max_new_tokens=min(settings.max_tokens, context - len(tokens)),
                 logits_processor=[GrammarMask(self._vocabulary, request.form, count)],
                 stopping_criteria=[lambda *_, **__: abandoned.is_set()],

@@ -1,0 +1,105 @@
+"""Does training work? Trains on part of the bundled sample, and measures on the pairs that it held out.
+
+    python benchmarks/training_effect.py [--work FOLDER] [--set key=value ...]
+"""
+
+import argparse
+import json
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import torch
+from peft import PeftModel
+from transformers import AutoModelForCausalLM
+
+import decert
+from decert.config.written import parse_overrides
+from decert.data.reader import read_pools
+from decert.folders.rows import DpoRow
+from decert.programs.local import models
+from decert.programs.roles import judge_messages
+from decert.training.examples import read_examples
+from decert.workflows.demo import SAMPLE
+
+MAX_NEW_TOKENS = 640
+
+
+@torch.inference_mode()
+def certificates(model, tokenizer, pools, config):
+    """Greedy, with no grammar, in both orders."""
+    pools = pools + [pool.exchanged() for pool in pools]
+    policies = [config.known_policies[pool.domain] for pool in pools]
+    prompts = [models.prompt_tokens(tokenizer, judge_messages(*both)) for both in zip(pools, policies, strict=True)]
+    found = [None] * len(pools)
+    by_length = sorted(range(len(pools)), key=lambda index: len(prompts[index]))
+    for start in range(0, len(pools), 4):
+        rows = by_length[start : start + 4]
+        batch = tokenizer.pad({"input_ids": [prompts[row] for row in rows]}, padding_side="left", return_tensors="pt")
+        written = model.generate(**batch.to(model.device), max_new_tokens=MAX_NEW_TOKENS, do_sample=False)
+        for row, tokens in zip(rows, written[:, batch["input_ids"].shape[1] :].tolist(), strict=True):
+            ending = "stop" if tokenizer.eos_token_id in tokens else "length"
+            text = tokenizer.decode(tokens, skip_special_tokens=True)
+            found[row] = decert.parse_certificate(text, policies[row], ending)
+    right = [
+        isinstance(certificate, decert.Certificate) and certificate.verdict == pool.winner
+        for pool, certificate in zip(pools, found, strict=True)
+    ]
+    reasons = [certificate.reason for certificate in found if isinstance(certificate, decert.Invalid)]
+    return {"prompts": len(pools), "valid": len(pools) - len(reasons), "right": sum(right), "invalid": sorted(set(reasons))}
+
+
+@torch.inference_mode()
+def preferences(model, examples):
+    """log p(chosen) - log p(rejected), for each pair."""
+
+    def log_probability(prompt, reply):
+        tokens = torch.tensor([[*prompt, *reply]], device=model.device)
+        logits = model(tokens, logits_to_keep=len(reply) + 1).logits[0, :-1].float()
+        return logits.log_softmax(-1).gather(1, tokens[0, -len(reply) :, None]).sum().item()
+
+    return [log_probability(prompt, chosen) - log_probability(prompt, other) for prompt, chosen, other in examples.rows]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--work", type=Path, default=None, help="keep the run and the judge here")
+    parser.add_argument("--set", action="append", default=[])
+    arguments = parser.parse_args()
+    work = arguments.work or Path(tempfile.mkdtemp())
+    config = decert.load_config(preset="cpu", overrides=parse_overrides(arguments.set))
+
+    pools = [pool for _, pool in read_pools(SAMPLE)]
+    held_out = pools[3::4]  # every prompt is distinct, and each domain gives a quarter of its pairs
+    for name, part in (("train", [pool for pool in pools if pool not in held_out]), ("held-out", held_out)):
+        decert.build([json.loads(pool.to_json()) for pool in part], work / name, config)
+    started = time.monotonic()
+    judge = decert.train(work / "train", work / "judge", config)
+    result = {"sft_rows": judge.sft.rows, "dpo_rows": judge.dpo.rows, "train_seconds": round(time.monotonic() - started)}
+
+    tokenizer = models.load_chat_tokenizer(judge.base)
+    pairs = {name: read_examples(work / name / "dpo.jsonl", DpoRow, tokenizer, 8192) for name in ("train", "held-out")}
+    gaps = {}
+    for stage, adapter in (("dpo", work / "judge"), ("sft", work / "judge/sft"), ("base", None)):
+        model = models.load_model(AutoModelForCausalLM, judge.base).to(models.device())
+        if adapter:
+            # In fp32, since bf16's rounding is as large as a small change of margin.
+            model = PeftModel.from_pretrained(model.float(), adapter).merge_and_unload()
+            gaps[stage] = {name: preferences(model, examples) for name, examples in pairs.items()}
+        result[stage] = certificates(model, tokenizer, held_out, config)
+        print(stage, result[stage], flush=True)
+    for name in pairs:
+        both = zip(gaps["dpo"][name], gaps["sft"][name], strict=True)
+        margins = [config.train.dpo.beta * (after - before) for after, before in both]
+        result[f"{name} margin"] = {
+            "pairs": len(margins),
+            "positive": sum(margin > 0 for margin in margins),
+            "mean": round(statistics.mean(margins), 3),
+            "standard_error": round(statistics.stdev(margins) / len(margins) ** 0.5, 3),
+        }
+    print(json.dumps(result, indent=2))
+
+
+if __name__ == "__main__":
+    main()

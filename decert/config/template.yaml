@@ -1,0 +1,22 @@
+# DeCert's settings. Commands read ./decert.yaml unless they are given -c FILE or --preset NAME.
+# docs/config.md lists every setting. Keys never go here: they come from the environment (OPENAI_API_KEY and the like).
+
+# What this file starts from: openai (the default), vllm, paper or cpu.
+$preset
+
+# One server for every role (vLLM, Ollama, or anything that speaks OpenAI's protocol):
+# model: hosted_vllm/Qwen/Qwen3-8B
+# api_base: http://localhost:8000/v1
+
+# Or a model for each role. This is what the preset sets:
+$settings
+
+# Your own criteria, by domain. If there is exactly one policy, rows with no domain take it.
+# policies:
+#   support:
+#     accuracy: {weight: 3, description: Agrees with the refund policy.}
+#     tone: {weight: 1, description: Polite and brief.}
+#     reference: Refunds are given within 30 days of purchase.
+
+# scoring: {aggregation: geometric}   # or arithmetic
+# seed: 0

@@ -1,0 +1,56 @@
+"""A judge folder: a LoRA adapter, with the prompt and policies that it was trained to answer."""
+
+from os import PathLike
+from pathlib import Path
+
+from decert.config.training import TrainSettings
+from decert.errors import InputError
+from decert.folders.files import LOCK_FILE, read_record, write_record
+from decert.folders.summary import JudgePrompt
+from decert.records import Record
+
+JUDGE_FORMAT = 1
+
+
+class StageSummary(Record):
+    """`recipe` is a digest of all that decides the stage's result. `history` is TRL's log, one entry a step."""
+
+    recipe: str
+    rows: int
+    too_long: list[str]
+    batch_size: int
+    history: list[dict[str, float]]
+
+
+class JudgeSummary(Record):
+    """The content of judge.json, which is written last, so that it marks a whole judge."""
+
+    format_version: int = JUDGE_FORMAT
+    base: str
+    prompt: JudgePrompt
+    settings: TrainSettings
+    sft: StageSummary
+    dpo: StageSummary | None = None
+
+
+class JudgeFolder:
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        self.checkpoints = self.path / "checkpoints"
+        self._summary = self.path / "judge.json"
+
+    @property
+    def sft(self) -> "JudgeFolder":
+        """The judge as it was before DPO."""
+        return JudgeFolder(self.path / "sft")
+
+    def summary(self) -> JudgeSummary | None:
+        return read_record(self._summary, JudgeSummary) if self._summary.exists() else None
+
+    def finish(self, summary: JudgeSummary) -> None:
+        write_record(self._summary, summary)
+
+    def refuse_foreign_files(self) -> None:
+        is_ours = self._summary.exists() or self.sft._summary.exists() or (self.checkpoints / "sft/recipe").exists()
+        if self.path.is_dir() and not is_ours and any(path.name != LOCK_FILE for path in self.path.iterdir()):
+            raise InputError(f"{self.path}: holds other files, which training could replace. Choose a new folder.")

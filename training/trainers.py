@@ -1,0 +1,100 @@
+"""TRL's trainers, set up for the two stages of B.1."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub
+import numpy as np
+from datasets import Dataset
+from peft import LoraConfig, PeftModel
+from transformers import AutoModelForCausalLM
+from trl.trainer.dpo_config import DPOConfig
+from trl.trainer.dpo_trainer import DPOTrainer
+from trl.trainer.sft_config import SFTConfig
+from trl.trainer.sft_trainer import SFTTrainer
+
+from decert.config.training import StageSettings, TrainSettings
+from decert.programs.local import models
+from decert.training.examples import Examples
+
+_NO_LOSS = -100
+
+# TRL would report each training run to the Hub.
+huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+
+
+def sft_trainer(examples: Examples, tokenizer: Any, settings: TrainSettings, seed: int, checkpoints: Path) -> Any:
+    """Eq. 23: the loss is on the completion only."""
+    columns = {
+        "input_ids": [np.concatenate(row) for row in examples.rows],
+        "labels": [np.concatenate([np.full_like(prompt, _NO_LOSS), reply]) for prompt, reply in examples.rows],
+    }
+    lora = settings.lora
+    return SFTTrainer(
+        models.load_model(AutoModelForCausalLM, settings.base),
+        args=_on_one_device(SFTConfig(**_arguments(settings, settings.sft, examples, seed, checkpoints))),
+        train_dataset=Dataset.from_dict(columns),
+        processing_class=tokenizer,
+        peft_config=LoraConfig(r=lora.rank, lora_alpha=lora.alpha, target_modules="all-linear", task_type="CAUSAL_LM"),
+    )
+
+
+def dpo_trainer(
+    examples: Examples, tokenizer: Any, settings: TrainSettings, seed: int, checkpoints: Path, sft_adapter: Path
+) -> Any:
+    """Eq. 24. The SFT adapter is both the start and the reference, whose log-probabilities are computed once."""
+    columns = zip(("prompt_ids", "chosen_ids", "rejected_ids"), zip(*examples.rows, strict=True), strict=True)
+    base = models.load_model(AutoModelForCausalLM, settings.base)
+    arguments = _arguments(settings, settings.dpo, examples, seed, checkpoints)
+    model = PeftModel.from_pretrained(base, sft_adapter, is_trainable=True)
+    trainer = _TokenizedDPOTrainer(
+        model,
+        args=_on_one_device(DPOConfig(**arguments, beta=settings.dpo.beta, precompute_ref_log_probs=True)),
+        train_dataset=Dataset.from_dict({name: list(column) for name, column in columns}),
+        processing_class=tokenizer,
+    )
+    if "ref" in model.peft_config:
+        model.delete_adapter("ref")  # TRL's frozen copy has done its work, and would be saved beside the judge
+    return trainer
+
+
+class _TokenizedDPOTrainer(DPOTrainer):
+    def _prepare_dataset(self, dataset: Any, *_: Any, **__: Any) -> Any:
+        return dataset
+
+
+def _arguments(
+    settings: TrainSettings, stage: StageSettings, examples: Examples, seed: int, checkpoints: Path
+) -> dict[str, Any]:
+    batch_size = stage.batch_size_for(len(examples.rows))
+    steps = stage.epochs * math.ceil(len(examples.rows) / batch_size)
+    on_cpu = models.device().type == "cpu"
+    return {
+        "output_dir": str(checkpoints),
+        "num_train_epochs": stage.epochs,
+        "learning_rate": stage.learning_rate,
+        "lr_scheduler_type": stage.schedule,
+        # The warm-up starts at a rate of 0, so it must leave a step to learn in.
+        "warmup_steps": min(math.ceil(stage.warmup * steps), steps - 1),
+        "optim": stage.optimizer,
+        "per_device_train_batch_size": 1,
+        "gradient_accumulation_steps": batch_size,
+        "activation_checkpointing": settings.activation_checkpointing,
+        "max_length": None,  # TRL would cut each row at 1,024 tokens
+        "bf16": models.has_fast_bf16(),
+        "use_cpu": on_cpu,
+        "pad_to_multiple_of": None if on_cpu else "auto",
+        "seed": seed,
+        "save_steps": settings.save_steps,
+        "save_total_limit": 2,
+        "logging_steps": 1,
+        "disable_tqdm": True,
+        "report_to": "none",
+    }
+
+
+def _on_one_device(arguments: Any) -> Any:
+    """Seeing several GPUs, transformers would multiply the batch by their number."""
+    arguments._n_gpu = min(arguments.n_gpu, 1)
+    return arguments

@@ -1,0 +1,134 @@
+"""The commands. Each imports its workflow late, so that --help answers at once."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import decert
+from decert.errors import DecertError
+from decert.terminal import Terminal
+from decert.workflows.cli.options import AsJson, ConfigFile, Data, Limit, Overrides, Preset, Split, chosen_config
+from decert.workflows.wording import describe_judge, describe_run
+
+if TYPE_CHECKING:
+    from decert.records import Record
+
+app = typer.Typer(
+    help="Audit an LLM judge's reasons, and train a judge whose reasons hold.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+_terminal = Terminal()
+_INTERRUPTED = 130
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except DecertError as error:
+        _terminal.say(f"Error: {error}")
+        raise typer.Exit(error.exit_status) from None
+    except BrokenPipeError:
+        raise  # typer ends quietly when a reader such as `head` has had enough
+    except OSError as error:
+        _terminal.say(f"Error: {error}")
+        raise typer.Exit(1) from None
+    except KeyboardInterrupt:
+        _terminal.say("Stopped. Run the same command again to resume.")
+        raise typer.Exit(_INTERRUPTED) from None
+
+
+def _print_json(line: str) -> None:
+    sys.stdout.buffer.write(f"{line}\n".encode())  # JSON is UTF-8, whatever the locale
+
+
+def _finish(result: "Record", as_json: bool, complete: bool = True) -> None:
+    if as_json:
+        _print_json(result.model_dump_json(indent=2))
+    raise typer.Exit(0 if complete else 1)
+
+
+@app.command()
+@_plain_errors()
+def build(
+    data: Data,
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="RUN", help="The run folder.")],
+    config: ConfigFile = None,
+    preset: Preset = None,
+    overrides: Overrides = None,
+    exhaustive: Annotated[bool, typer.Option("--exhaustive", help="Score every judgment of every pool.")] = False,
+    sample_more: Annotated[bool, typer.Option("--sample-more", help="Also sample for rows with judgments.")] = False,
+    limit: Limit = None,
+    split: Split = None,
+    as_json: AsJson = False,
+) -> None:
+    """Sample, audit and select training data. A rerun resumes."""
+    settings = chosen_config(config, preset, overrides)
+    summary = decert.build(data, out, settings, exhaustive=exhaustive, sample_more=sample_more, limit=limit, split=split)
+    _terminal.say(describe_run(summary, out))
+    _finish(summary, as_json, summary.complete)
+
+
+@app.command()
+@_plain_errors()
+def train(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder from `decert build`.")],
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="JUDGE", help="The judge folder.")],
+    base: Annotated[str | None, typer.Option(metavar="MODEL", help="A model on the Hub, or in a folder.")] = None,
+    config: ConfigFile = None,
+    preset: Preset = None,
+    overrides: Overrides = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a LoRA judge: SFT, then DPO. A rerun resumes."""
+    from decert.folders.run import RunFolder
+
+    settings = chosen_config(config, preset, overrides, fallback=RunFolder(run).read_summary().config)
+    summary = decert.train(run, out, settings, base=base)
+    _terminal.say(describe_judge(summary, out))
+    _finish(summary, as_json)
+
+
+@app.command()
+@_plain_errors()
+def inspect(
+    data: Data,
+    config: ConfigFile = None,
+    preset: Preset = None,
+    overrides: Overrides = None,
+    limit: Limit = None,
+    split: Split = None,
+) -> None:
+    """Print the rows that a build would take, as JSON Lines."""
+    for pool in decert.inspect(data, chosen_config(config, preset, overrides), limit=limit, split=split):
+        _print_json(pool.to_json())
+
+
+@app.command()
+@_plain_errors()
+def init(
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="Where to write it.")] = Path("decert.yaml"),
+    preset: Preset = None,
+) -> None:
+    """Write a commented config."""
+    _terminal.say(f"Wrote {decert.init(out, preset=preset)}.")
+
+
+@app.command()
+@_plain_errors()
+def demo(
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="FOLDER", help="Where it goes.")] = Path("decert-demo"),
+    live: Annotated[bool, typer.Option("--live", help="Also sample, audit and train, with small models.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Build the bundled sample, with no key."""
+    summary = decert.demo(out, live=live)
+    _finish(summary, as_json, summary.run.complete)

@@ -1,0 +1,66 @@
+"""Summaries in words, for the terminal."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from statistics import mean
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from decert.folders.judge import JudgeSummary, StageSummary
+    from decert.folders.summary import RunSummary, Usage
+
+_FAILURES_SHOWN = 3
+_LABEL_KINDS = {"issues": "pools", "support": "judgments", "matches": "judgments"}
+
+
+def listed(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in Counter(counts).most_common()) or "none"
+
+
+def describe_run(summary: "RunSummary", folder: Path) -> str:
+    counts = summary.counts
+    rows = [("Rows", f"{counts.source_rows:,}: {listed(counts.rows)}"), ("Policies", listed(counts.domains))]
+    rows.append(("Judgments", listed(counts.judgments)))
+    for kind, makers in counts.labels.items():
+        made = (
+            f"{'supplied' if maker == 'supplied' else f'computed by {maker}'} for {count:,}"
+            for maker, count in makers.items()
+        )
+        rows.append((kind.capitalize(), f"{', '.join(made)} {_LABEL_KINDS[kind]}"))
+    rows += [(role.capitalize(), _spent(usage)) for role, usage in summary.usage.items()] or [("Calls", "none")]
+    left_out = counts.zero_quality_targets_left_out
+    note = f" ({left_out:,} of quality 0 left out)" if left_out else ""
+    rows += [
+        ("SFT targets", f"{counts.sft_targets:,} in {folder / 'sft.jsonl'}{note}"),
+        ("DPO pairs", f"{counts.dpo_pairs:,} in {folder / 'dpo.jsonl'}"),
+    ]
+    lines = [_table(rows)]
+    if counts.failures:
+        lines.append(f"Calls failed for {len(counts.failures):,} pools. Run the same command again to complete them.")
+        lines += [f"  {failure.id}: {failure.reason}" for failure in counts.failures[:_FAILURES_SHOWN]]
+    return "\n".join(lines)
+
+
+def describe_judge(summary: "JudgeSummary", folder: Path) -> str:
+    dpo = _stage(summary.dpo) if summary.dpo else "not run (no pairs, or 0 epochs), so the judge is the SFT model"
+    return _table([("SFT", _stage(summary.sft)), ("DPO", dpo), ("Judge", f"a LoRA adapter for {summary.base}, in {folder}")])
+
+
+def _table(rows: Iterable[tuple[str, str]]) -> str:
+    return "\n".join(f"{name:<12} {value}" for name, value in rows)
+
+
+def _spent(usage: "Usage") -> str:
+    cost = "cost unknown" if usage.usd is None else f"${usage.usd:,.4f}"
+    return f"{usage.calls:,} calls, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out, {cost}"
+
+
+def _stage(stage: "StageSummary") -> str:
+    losses = [step["loss"] for step in stage.history]
+    quarter = max(1, len(losses) // 4)
+    left_out = f" ({len(stage.too_long):,} too long, left out)" if stage.too_long else ""
+    return (
+        f"{stage.rows:,} rows{left_out}, {len(losses):,} steps of {stage.batch_size}, "
+        f"loss {mean(losses[:quarter]):.3f} in the first quarter and {mean(losses[-quarter:]):.3f} in the last"
+    )
