@@ -1,6 +1,6 @@
 """Does training work? Trains on part of the bundled sample, and measures on the pairs that it held out.
 
-    python benchmarks/training_effect.py [--work FOLDER] [--set key=value ...]
+python benchmarks/training_effect.py [--work FOLDER] [--set key=value ...]
 """
 
 import argparse
@@ -47,7 +47,12 @@ def certificates(model, tokenizer, pools, config):
         for pool, certificate in zip(pools, found, strict=True)
     ]
     reasons = [certificate.reason for certificate in found if isinstance(certificate, decert.Invalid)]
-    return {"prompts": len(pools), "valid": len(pools) - len(reasons), "right": sum(right), "invalid": sorted(set(reasons))}
+    return {
+        "prompts": len(pools),
+        "valid": len(pools) - len(reasons),
+        "right": sum(right),
+        "invalid": sorted(set(reasons)),
+    }
 
 
 @torch.inference_mode()
@@ -76,7 +81,11 @@ def main():
         decert.build([json.loads(pool.to_json()) for pool in part], work / name, config)
     started = time.monotonic()
     judge = decert.train(work / "train", work / "judge", config)
-    result = {"sft_rows": judge.sft.rows, "dpo_rows": judge.dpo.rows, "train_seconds": round(time.monotonic() - started)}
+    result = {
+        "sft_rows": judge.sft.rows,
+        "dpo_rows": judge.dpo.rows,
+        "train_seconds": round(time.monotonic() - started),
+    }
 
     tokenizer = models.load_chat_tokenizer(judge.base)
     pairs = {name: read_examples(work / name / "dpo.jsonl", DpoRow, tokenizer, 8192) for name in ("train", "held-out")}

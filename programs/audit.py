@@ -75,7 +75,9 @@ class Audit:
                 work.update_judgment(index, support=support, support_by=made_by)
             if judgment.matches is None:
                 matched = await self.matcher.acall(**roles.matcher_inputs(pool.issues or [], certificate.claims))
-                made_by = stamps.stamp(self._config.matcher.model, stamps.matches_content(pool, judgment), matched.matches)
+                made_by = stamps.stamp(
+                    self._config.matcher.model, stamps.matches_content(pool, judgment), matched.matches
+                )
                 work.update_judgment(index, matches=matched.matches, matches_by=made_by)
         except CallFailed as failure:
             work.failures[index] = str(failure)

@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Any
 
 from decert.building.work import Work
 from decert.programs.audit import Audit
@@ -25,8 +26,8 @@ def completed(pools: Iterable[Work], audit: Audit, gateway: Gateway, advance: Ca
         return work
 
     def oldest() -> Work:
-        either: list[Future[Work] | Future[None]] = [queue[0], gateway.stopped]
-        wait(either, return_when=FIRST_COMPLETED)  # type: ignore[arg-type]
+        either: list[Future[Any]] = [queue[0], gateway.stopped]
+        wait(either, return_when=FIRST_COMPLETED)
         if gateway.stopped.done():
             gateway.stopped.result()
         return queue.popleft().result()

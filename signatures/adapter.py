@@ -19,7 +19,7 @@ class Model(Protocol):
 
 
 class RoleAdapter(dspy.Adapter):  # type: ignore[misc]
-    """Sends one request for all samples, and never a second prompt. `lm_kwargs` holds `form`, and may hold `samples`."""
+    """Sends one request for all samples, and never a second prompt. `lm_kwargs` holds `form` and `samples`."""
 
     def __call__(
         self, lm: Model, lm_kwargs: Fields, signature: type[dspy.Signature], demos: Sequence[Fields], inputs: Fields
@@ -56,7 +56,7 @@ def _user_message(signature: type[dspy.Signature], inputs: Fields) -> dict[str, 
 
 def _request(options: Fields, signature: type[dspy.Signature], demos: Sequence[Fields], inputs: Fields) -> ChatRequest:
     messages = chat_messages(signature, demos, inputs)
-    return ChatRequest(messages, options["form"], options.get("samples", range(1)), inputs)
+    return ChatRequest(messages, options["form"], options["samples"], inputs)
 
 
 def _outputs(signature: type[dspy.Signature], request: ChatRequest, replies: list[Reply]) -> list[Fields]:

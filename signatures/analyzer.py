@@ -29,9 +29,9 @@ material."""
     response_b: str = dspy.InputField()
     issues: list[Issue] = dspy.OutputField(
         desc='Reply with JSON on one line: {"issues":[{"issue":...,"criterion":...,"importance":...,"favors":...}]}. '
-        f"List from 0 to {MAX_ISSUES} distinct issues, the weightiest first. Each is a sentence that says how Response A "
-        "and Response B differ, under a criterion of the policy. Its importance is 3 if it alone would decide, 2 if it "
-        "weighs, 1 if it is small. It favors the response that comes out ahead, A or B."
+        f"List from 0 to {MAX_ISSUES} distinct issues, the weightiest first. Each is a sentence that says how "
+        "Response A and Response B differ, under a criterion of the policy. Its importance is 3 if it alone would "
+        "decide, 2 if it weighs, 1 if it is small. It favors the response that comes out ahead, A or B."
     )
 
 

@@ -34,5 +34,7 @@ def matches_form(issues: int, claims: int) -> ReplyForm:
         check_matches(matches, issues, claims)
         return list(dict.fromkeys(matches))
 
-    match = object_of({"issue": number_up_to(issues), "claim": number_up_to(claims), "match": one_of("full", "partial")})
+    match = object_of(
+        {"issue": number_up_to(issues), "claim": number_up_to(claims), "match": one_of("full", "partial")}
+    )
     return json_form("matches", {"type": "array", "items": match, "maxItems": issues * claims}, check)

@@ -28,8 +28,8 @@ def train_judge(
     dpo = Stage("DPO", digest(sft.recipe, settings.dpo, sha256_of(run.dpo)), folder)
     finished = folder.summary()
     summary = finished or folder.sft.summary()
-    sft.refuse_other_work(summary and summary.sft)
-    dpo.refuse_other_work(summary and summary.dpo)
+    sft.refuse_other_work(summary.sft if summary else None)
+    dpo.refuse_other_work(summary.dpo if summary else None)
     if finished and finished.dpo:
         return finished
 
@@ -62,5 +62,7 @@ def _tell_of_long_rows(path: Path, examples: Examples, limit: int, terminal: Ter
     if not examples.too_long:
         return
     if not examples.rows:
-        raise InputError(f"{path}: every row is longer than {limit:,} tokens (train.max_length, or the model's context)")
+        raise InputError(
+            f"{path}: every row is longer than {limit:,} tokens (train.max_length, or the model's context)"
+        )
     terminal.say(f"{path}: {len(examples.too_long):,} rows are longer than {limit:,} tokens, and are left out.")

@@ -34,11 +34,15 @@ class Stage:
                 "Choose a new folder, or delete this one."
             )
 
-    def run(self, make_trainer: Callable[[Path], Any], examples: Examples, out: Path, terminal: Terminal) -> StageSummary:
+    def run(
+        self, make_trainer: Callable[[Path], Any], examples: Examples, out: Path, terminal: Terminal
+    ) -> StageSummary:
         self.checkpoints.mkdir(parents=True, exist_ok=True)
         if not (checkpoint := self._last_checkpoint()):
             self._recipe_file.write_text(self.recipe)
-        terminal.say(f"{self.name} on {len(examples.rows):,} rows" + (f", from {checkpoint.name}" if checkpoint else ""))
+        terminal.say(
+            f"{self.name} on {len(examples.rows):,} rows" + (f", from {checkpoint.name}" if checkpoint else "")
+        )
         datasets.disable_progress_bars()
         with terminal.muting_libraries():
             trainer = make_trainer(self.checkpoints)

@@ -44,7 +44,9 @@ def describe_run(summary: "RunSummary", folder: Path) -> str:
 
 def describe_judge(summary: "JudgeSummary", folder: Path) -> str:
     dpo = _stage(summary.dpo) if summary.dpo else "not run (no pairs, or 0 epochs), so the judge is the SFT model"
-    return _table([("SFT", _stage(summary.sft)), ("DPO", dpo), ("Judge", f"a LoRA adapter for {summary.base}, in {folder}")])
+    return _table(
+        [("SFT", _stage(summary.sft)), ("DPO", dpo), ("Judge", f"a LoRA adapter for {summary.base}, in {folder}")]
+    )
 
 
 def _table(rows: Iterable[tuple[str, str]]) -> str:

@@ -43,7 +43,9 @@ def take_in(data: Data, config: Config, scope: Scope, split: str | None, limit: 
             spool.write(work.pool.to_json().encode() + b"\n")
         kept, dropped = sift(entries, limit, config.seed, source_name(data))
         spool.seek(0)
-        pools = (Work.on(Pool.model_validate_json(line), config, scope) for row, line in enumerate(spool) if row in kept)
+        pools = (
+            Work.on(Pool.model_validate_json(line), config, scope) for row, line in enumerate(spool) if row in kept
+        )
         yield Intake(pools, len(kept), dropped, {role for row in kept for role in needs[row]})
 
 

@@ -15,7 +15,7 @@ _SERVER_KEYS = ("api_base", "api_key_env")
 
 def lay_over(preset: Settings, written: Settings) -> Settings:
     shared = {key: written[key] for key in SHARED_KEYS if key in written}
-    settings = _merged(preset, {key: value for key, value in written.items() if key not in shared})
+    settings: Settings = _merged(preset, {key: value for key, value in written.items() if key not in shared})
     for role in AUDITORS:
         settings[role] = _role(preset[role], shared, written.get(role, {}))
     settings["judges"] = _judges(preset["judges"], shared, written.get("judges", {}))
@@ -27,7 +27,7 @@ def refuse_accidental_hosting(written: Settings) -> None:
     if "model" in written or "api_base" in written:
         return
     judges = written.get("judges", {})
-    roles = {role: [written.get(role, {})] for role in AUDITORS}
+    roles: dict[str, list[Settings]] = {role: [written.get(role, {})] for role in AUDITORS}
     roles["judges"] = judges if isinstance(judges, list) else [judges.get("0", {}), judges.get("1", {})]
     private = [name for name, entries in roles.items() if any(map(_is_private, entries))]
     forgotten = [name for name, entries in roles.items() if any(map(_is_unplaced, entries))]

@@ -28,7 +28,7 @@ class RoleSettings(Record):
     temperature: float | None = Field(default=0, ge=0, le=2)
     top_p: float | None = Field(default=1, gt=0, le=1)
     max_tokens: int = Field(default=2048, ge=1)
-    extra_body: dict[str, Any] = {}
+    extra_body: dict[str, Any] = Field(default_factory=dict)
     concurrency: int = Field(default=16, ge=1, le=4096)
     timeout: float = Field(default=600, gt=0)
     retries: int = Field(default=5, ge=0)

@@ -31,7 +31,7 @@ class Config(Record):
     analyzer: RoleSettings
     verifier: RoleSettings
     matcher: RoleSettings
-    policies: dict[str, Policy] = {}
+    policies: dict[str, Policy] = Field(default_factory=dict)
     default_domain: str | None = None
     scoring: ScoringSettings = ScoringSettings()
     selection: SelectionSettings = SelectionSettings()

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
 
 from pydantic import ConfigDict, Field, StrictFloat, ValidationError
 

@@ -67,7 +67,8 @@ class CallStore:
         try:
             with self._database:
                 call = self._database.execute(
-                    "INSERT INTO calls (role, model, parameters, input_tokens, output_tokens, usd) VALUES (?,?,?,?,?,?)",
+                    "INSERT INTO calls (role, model, parameters, input_tokens, output_tokens, usd) "
+                    "VALUES (?,?,?,?,?,?)",
                     (role, model, json.dumps(parameters), *completion[1:]),
                 ).lastrowid
                 self._database.executemany(

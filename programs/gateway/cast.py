@@ -41,7 +41,10 @@ def hosts_notice(cast: Cast) -> str:
 def to_probe(cast: Cast) -> Cast:
     """One model must not be paid for its work while another has a wrong key or name. A lone model needs no probe."""
     remote = {
-        (settings.model, settings.address, settings.key_variable): (role, settings.model_copy(update={"max_tokens": 16}))
+        (settings.model, settings.address, settings.key_variable): (
+            role,
+            settings.model_copy(update={"max_tokens": 16}),
+        )
         for role, settings in reversed(cast)
         if not settings.in_process
     }

@@ -11,7 +11,7 @@ from decert.errors import BadReply, EndpointError, Unavailable
 
 Result = TypeVar("Result")
 
-_BACK_OFF = wait_exponential_jitter(initial=0.5, max=30, jitter=0.5)
+_BACK_OFF = wait_exponential_jitter(multiplier=0.5, max=30, jitter=0.5)
 _LONGEST_WAIT_SECONDS = 600
 
 

@@ -62,7 +62,7 @@ def _explained(error: Exception, settings: RoleSettings) -> DecertError:
     said = _LITELLM_PREFIX.sub("", said.partition("\nTraceback")[0])[:400]
     if status == 401:
         return ConfigError(f"the key in {settings.key_variable} is missing or was not accepted: {said}")
-    if status in (403, 404) or isinstance(error, litellm.UnsupportedParamsError):
+    if status in (403, 404) or isinstance(error, litellm.exceptions.UnsupportedParamsError):
         return ConfigError(f"check its model, api_base and other settings: {said}")
     if status == 402 or "insufficient_quota" in said or "exceeded your current quota" in said:
         return EndpointError(f"no quota is left: {said}")
@@ -70,7 +70,7 @@ def _explained(error: Exception, settings: RoleSettings) -> DecertError:
         return Unavailable("it cannot be reached. Is the server running?", unreachable=True)
     if status in (408, 409, 429) or status >= 500:
         return Unavailable(said, retry_after=_retry_after(error))
-    if isinstance(error, litellm.ContextWindowExceededError) or _TOO_LONG.search(said):
+    if isinstance(error, litellm.exceptions.ContextWindowExceededError) or _TOO_LONG.search(said):
         return TooLong(f"the request is too long for it: {said}")
     return CallFailed(said)
 
@@ -93,7 +93,9 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _retry_after(error: Exception) -> float | None:
-    headers = getattr(error, "litellm_response_headers", None) or getattr(getattr(error, "response", None), "headers", {})
+    headers = getattr(error, "litellm_response_headers", None) or getattr(
+        getattr(error, "response", None), "headers", {}
+    )
     value = headers.get("retry-after", "")
     try:
         return float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()

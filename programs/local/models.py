@@ -18,7 +18,7 @@ def device() -> torch.device:
 def has_fast_bf16() -> bool:
     """Emulated bf16 is slower than fp32."""
     if device().type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features = torch.cpu.get_capabilities()
     return device().type == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 

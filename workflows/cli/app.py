@@ -72,7 +72,9 @@ def build(
 ) -> None:
     """Sample, audit and select training data. A rerun resumes."""
     settings = chosen_config(config, preset, overrides)
-    summary = decert.build(data, out, settings, exhaustive=exhaustive, sample_more=sample_more, limit=limit, split=split)
+    summary = decert.build(
+        data, out, settings, exhaustive=exhaustive, sample_more=sample_more, limit=limit, split=split
+    )
     _terminal.say(describe_run(summary, out))
     _finish(summary, as_json, summary.complete)
 

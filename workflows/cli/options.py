@@ -15,7 +15,9 @@ Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting, as in selection.delta=0.2.")
 ]
 Limit = Annotated[int | None, typer.Option(metavar="N", help="Take a seeded subset, balanced over domains.")]
-Split = Annotated[str | None, typer.Option(metavar="NAME", help="Of a Hub data set: train (the default) or validation.")]
+Split = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Of a Hub data set: train (the default) or validation.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Put the result on standard output, as JSON.")]
 
 

@@ -1,0 +1,107 @@
+"""A server on loopback that speaks OpenAI's chat protocol, and answers each role by simple rules."""
+
+import json
+import re
+import threading
+import time
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.helpers import block, certificate, issue
+
+ROLES = {"issues": "analyzer", "support": "verifier", "matches": "matcher"}
+
+
+@dataclass
+class Call:
+    body: dict
+    headers: dict
+    time: float
+
+    @property
+    def role(self):
+        if form := self.body.get("response_format"):
+            return ROLES[form["json_schema"]["schema"]["required"][0]]
+        return "judge" if len(self.body["messages"]) > 1 else "probe"
+
+    @property
+    def prompt(self):
+        return self.body["messages"][-1]["content"]
+
+    def field(self, name):
+        return re.search(rf"<{name}>\n(.*?)\n</{name}>", self.prompt, re.S)[1]
+
+    def items(self, name):
+        return re.findall(r"^\d+\. \[.*?\] (.*)", self.field(name), re.M)
+
+
+def error(status, message="It went wrong.", **headers):
+    return status, {"error": {"message": message, "type": "error", "code": status}}, headers
+
+
+def replies(*texts, finish_reason="stop"):
+    choices = [
+        {"index": index, "finish_reason": finish_reason, "message": {"role": "assistant", "content": text}}
+        for index, text in enumerate(texts)
+    ]
+    usage = {"prompt_tokens": 100, "completion_tokens": 10 * len(texts), "total_tokens": 100 + 10 * len(texts)}
+    return 200, {"id": "1", "object": "chat.completion", "created": 1, "choices": choices, "usage": usage}, {}
+
+
+def by_the_rules(call):
+    """Of every four samples, the second makes something up and the fourth is wrong."""
+    if call.role == "judge":
+        right, wrong = "AB" if "good" in call.field("response_a") else "BA"
+        criterion = call.field("policy").split(" (")[0]
+        samples = []
+        for index in range(call.body.get("n", 1)):
+            verdict = wrong if index % 4 == 3 else right
+            seen = f"{'Invented' if index % 4 == 1 else 'Seen'} in sample {index} of {call.body['model']}."
+            samples.append(certificate(block(criterion, verdict, a=seen), verdict=verdict))
+        return replies(*samples)
+    if call.role == "analyzer":
+        answer = {"issues": [issue(criterion=call.field("policy").split(" (")[0])]}
+    elif call.role == "verifier":
+        claims = enumerate(call.items("claims"), start=1)
+        answer = {"support": {number: "no" if "Invented" in text else "yes" for number, text in claims}}
+    elif call.role == "matcher":
+        answer = {"matches": [{"issue": 1, "claim": 2, "match": "full"}]}
+    else:
+        answer = "OK"
+    return replies(json.dumps(answer))
+
+
+class StandIn(ThreadingHTTPServer):
+    """Set `answer` to a function of a `Call`. Where it gives None, the rules answer."""
+
+    daemon_threads = True
+    request_queue_size = 256
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.answer = lambda call: None
+        self.calls = []
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def calls_of(self, role):
+        return [call for call in self.calls if call.role == role]
+
+    def handle_error(self, request, client_address):
+        pass  # clients that time out or are killed hang up
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        call = Call(json.loads(self.rfile.read(int(self.headers["Content-Length"]))), self.headers, time.monotonic())
+        self.server.calls.append(call)
+        status, body, headers = self.server.answer(call) or by_the_rules(call)
+        content = json.dumps({"model": call.body["model"], **body}).encode()
+        self.send_response(status)
+        for name, value in {"Content-Type": "application/json", "Content-Length": len(content), **headers}.items():
+            self.send_header(name.replace("_", "-"), str(value))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass

@@ -1,0 +1,79 @@
+"""A run's pools.jsonl, edited and built again."""
+
+import pytest
+
+import decert
+from tests.helpers import block, certificate, data_files, pair, read_lines, write_lines
+
+
+@pytest.fixture
+def rebuild(run, server, configure, tmp_path):
+    """Builds one pool, lets `edit` change it, and builds that into a new folder, with an empty store."""
+    decert.build([pair(1)], run, configure())
+
+    def edited(edit, overrides=None):
+        [pool] = read_lines(run / "pools.jsonl")
+        edit(pool)
+        server.calls.clear()
+        summary = decert.build([pool], tmp_path / "again", configure(overrides))
+        [pool] = read_lines(tmp_path / "again/pools.jsonl")
+        return pool, {role: len(server.calls_of(role)) for role in summary.usage if server.calls_of(role)}
+
+    return edited
+
+
+def test_unedited_pools_build_the_same_files_with_no_call(tmp_path, run, configure):
+    decert.build([pair(number) for number in range(6)], run, configure())
+    assert decert.build(run / "pools.jsonl", tmp_path / "again", configure()).usage == {}
+    assert data_files(tmp_path / "again") == data_files(run)
+
+
+def test_a_correction_stands_while_a_replaced_models_labels_are_asked_again(rebuild):
+    def correct(pool):
+        pool["judgments"][0]["support"][0] = "partial"
+
+    pool, calls = rebuild(correct, {"verifier.model": "hosted_vllm/better"})
+    assert calls == {"verifier": 3}
+    assert (pool["judgments"][0]["support"][0], "support_by" in pool["judgments"][0]) == ("partial", False)
+    assert pool["judgments"][1]["support_by"]["model"] == "hosted_vllm/better"
+
+
+def test_an_edited_certificate_is_labelled_again(rebuild):
+    pool, calls = rebuild(lambda pool: pool["judgments"][0].update(text=certificate(block(), block("clarity"))))
+    assert (calls, len(pool["judgments"][0]["support"])) == ({"verifier": 1, "matcher": 1}, 6)
+
+
+def test_an_edited_response_makes_every_label_stale(rebuild):
+    assert rebuild(lambda pool: pool.update(response_a="Other."))[1] == {"analyzer": 1, "verifier": 4, "matcher": 4}
+
+
+def test_a_corrected_issue_stands_and_is_matched_again(rebuild):
+    pool, calls = rebuild(
+        lambda pool: pool["issues"][0].update(issue="Mine."), {"analyzer.model": "hosted_vllm/better"}
+    )
+    assert (calls, pool["issues"][0]["issue"]) == ({"matcher": 4}, "Mine.")
+
+
+def test_a_corrected_importance_needs_no_call(rebuild):
+    assert rebuild(lambda pool: pool["issues"][0].update(importance=1))[1] == {}
+
+
+def test_deleted_issues_are_asked_again_with_their_matches(rebuild):
+    assert rebuild(lambda pool: pool.pop("issues"))[1] == {"analyzer": 1, "matcher": 4}
+
+
+def test_corrected_matches_keep_the_issues_that_they_name(rebuild):
+    pool, calls = rebuild(
+        lambda pool: pool["judgments"][0].update(matches=[]), {"analyzer.model": "hosted_vllm/better"}
+    )
+    assert (calls, pool["judgments"][0]["matches"]) == ({}, [])
+
+
+def test_edits_in_place_survive_a_build_from_the_source(run, configure):
+    decert.build([pair()], run, configure())
+    [pool] = read_lines(run / "pools.jsonl")
+    pool["judgments"][0]["support"][0] = "no"
+    write_lines(run / "pools.jsonl", [pool])
+    for _ in range(2):
+        decert.build([pair()], run, configure())
+    assert [read_lines(path) for path in run.glob("pools.edited-*.jsonl")] == [[pool]]
