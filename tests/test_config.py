@@ -127,6 +127,11 @@ def test_a_key_in_the_config_is_refused_and_not_repeated(text):
     assert "sk-secret" not in str(raised.value)
 
 
+def test_an_empty_file_does_not_stand_for_the_hosted_default():
+    with pytest.raises(ConfigError, match="is empty"):
+        from_text("\n")
+
+
 def test_aliases_cannot_blow_up_a_small_file():
     lines = ["a0: &a0 [x]", *(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 12))]
     with pytest.raises(ConfigError, match="at most 20,000 settings"):

@@ -115,6 +115,12 @@ def test_a_bad_file_is_named_with_the_cause(name, content, message):
         inspected(name)
 
 
+def test_a_note_on_a_turn_is_left_behind_and_a_tool_call_is_kept():
+    call = {"role": "assistant", "tool_calls": [{"name": "look_up"}]}
+    [pool] = inspected([pair(prompt=[{"role": "user", "content": "Hi.", "note": "A is better"}, call])])
+    assert pool.turns == [("user", "Hi.", {}), ("assistant", "", {"tool_calls": call["tool_calls"]})]
+
+
 def test_labels_on_an_invalid_judgment_are_ignored():
     assert inspected([labelled(judgments=[judgment("no certificate", support=["yes"] * 9)])])
 

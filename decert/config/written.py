@@ -26,6 +26,8 @@ class WrittenSettings:
                 content = file.read(_MAX_FILE_BYTES + 1)
             if len(content) > _MAX_FILE_BYTES:
                 raise ConfigError(f"{path}: a config file is at most 1 MiB")
+            if not content.strip():  # as a failed copy leaves it. Taking the defaults would send text to OpenAI.
+                raise ConfigError(f"{path}: is empty")
             self._note_lines(yaml.compose(content, yaml.SafeLoader), (), path)
             values = yaml.safe_load(content)
         except OSError as error:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from decert.certificate.form import other_side
 from decert.certificate.labels import Issue, Match, Support, WinnerLabel
@@ -21,15 +21,25 @@ Name = Annotated[str, Field(min_length=1), BeforeValidator(lambda name: str(name
 
 
 class Message(Record):
-    model_config = ConfigDict(extra="allow")  # such as `name` and `tool_calls`
+    """Other keys are left behind: a rating or a note on a turn could give the winner away."""
+
+    model_config = ConfigDict(extra="ignore")
 
     role: str = Field(pattern=r"^[\w -]+$")
     content: Annotated[str, BeforeValidator(_joined_parts)]
+    name: JsonValue = None
+    tool_calls: JsonValue = None
+    tool_call_id: JsonValue = None
+    function_call: JsonValue = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_tool_call_needs_no_content(cls, message: Any) -> Any:
+        return {"content": "", **message} if isinstance(message, dict) and message.get("tool_calls") else message
 
     @property
     def extras(self) -> dict[str, Any]:
-        """Without the nulls that table formats fill in for absent keys."""
-        return {key: value for key, value in sorted((self.model_extra or {}).items()) if value is not None}
+        return {key: value for key, value in vars(self).items() if value and key not in ("role", "content")}
 
 
 class Stamp(Record):
@@ -69,11 +79,16 @@ class Pool(Record):
     @field_validator("prompt", mode="before")
     @classmethod
     def _as_messages(cls, prompt: Any) -> Any:
-        if isinstance(prompt, list):
-            return prompt
-        if not isinstance(prompt, str) or not prompt.strip():
+        if not isinstance(prompt, str | list):
             raise ValueError("should be some text, or a list of chat messages")
-        return [{"role": "user", "content": prompt}]
+        return [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+
+    @field_validator("prompt")
+    @classmethod
+    def _is_not_blank(cls, prompt: list[Message]) -> list[Message]:
+        if not any(message.content.strip() for message in prompt):
+            raise ValueError("should be some text, and is empty")
+        return prompt
 
     @property
     def brings_work(self) -> bool:
