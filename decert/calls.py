@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 ChatMessages = list[dict[str, str]]
 
-# The finish reasons of a reply that the model did not end itself.
-CUT_OFF = ("length", "max_tokens", "content_filter")
+# The finish reasons of a reply that the model did not end itself. One that the server broke off is a failed call.
+BROKEN_OFF = ("abort", "error")
+CUT_OFF = ("length", "max_tokens", "content_filter", *BROKEN_OFF)
 
 
 class Reply(NamedTuple):

@@ -33,7 +33,11 @@ class BadReply(CallFailed):
     """The reply does not answer what was asked."""
 
 
-class TooLong(CallFailed):
+class Refused(CallFailed):
+    """The model will not take this request's text, though it may take others."""
+
+
+class TooLong(Refused):
     """The request does not fit the model's context."""
 
 

@@ -1,8 +1,7 @@
 """What all records share: strict pydantic models, digests of their content, and readable validation errors."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
+from collections.abc import Sequence
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import to_json
@@ -35,7 +34,3 @@ class FieldError(ValueError):
 def digest(*parts: object) -> str:
     """Stored keys and stamps are made of this, so changing it changes the run folder's format."""
     return hashlib.sha256(to_json(parts, exclude_none=True)).hexdigest()[:32]
-
-
-def closest(word: str, known: Iterable[str]) -> str | None:
-    return next(iter(get_close_matches(word.lower(), list(known), n=1, cutoff=0.85)), None)

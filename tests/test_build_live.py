@@ -140,7 +140,8 @@ def test_only_what_is_missing_is_asked(run, server, configure):
 
 def test_sample_more_adds_new_samples_each_time(run, server, configure):
     assert decert.build([labelled()], run, configure(), sample_more=True).counts.judgments == {"scored": 6}
-    assert decert.build(run / "pools.jsonl", run, configure(), sample_more=True).counts.judgments == {"scored": 10}
+    earlier = read_lines(run / "pools.jsonl")
+    assert decert.build(earlier, run, configure(), sample_more=True).counts.judgments == {"scored": 10}
     assert len(server.calls_of("judge")) == 2
 
 

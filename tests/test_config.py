@@ -106,6 +106,7 @@ def test_the_users_only_policy_is_the_default_and_its_weights_are_normalised():
         (SUPPORT.replace("tone", "Accuracy"), "line 2: policies.support: two criteria differ only"),
         ("default_domain: law", "line 1: default_domain: 'law' has no policy. These have one: general, stem"),
         ("preset: cpu\nanalyzer: {model: nli/x}", "line 2: analyzer.model: an NLI model writes no text"),
+        ("seed: 1\napi_base:", "line 2: api_base: is empty"),
         ("seed: 1\nseed: 2", "line 2: seed: is set twice"),
         ("seed: 1\n\tpreset: cpu", "line 2: not valid YAML"),
         ("- preset", "line 1: a config holds keys and values"),
@@ -153,7 +154,16 @@ def test_the_settings_that_init_comments_out_are_valid():
     assert (config.domain_named(None), config.verifier.host) == ("support", "localhost:8000")
 
 
-@pytest.mark.parametrize("preset", PRESETS)
-def test_a_recorded_config_loads_as_it_was(preset):
-    config = from_text(SUPPORT + "    reference: No refunds.", preset=preset)
-    assert load_config(fallback=config.model_dump(mode="json")) == config
+def test_a_fallback_yields_to_a_preset_a_file_and_overrides():
+    fallback = {"train": {"base": "mine", "max_length": 9}}
+    amended = load_config(overrides={"train.max_length": 10}, fallback=fallback).train
+    assert (amended.base, amended.max_length) == ("mine", 10)
+    assert load_config(preset="openai", fallback=fallback) == load_config(preset="openai")
+    assert from_text("seed: 1", fallback=fallback).train.base != "mine"
+
+
+def test_the_top_level_key_does_not_follow_a_role_to_another_server():
+    config = from_text(
+        f"preset: vllm\napi_key_env: MINE\nanalyzer: {{model: openai/gpt-4o-mini}}\nmatcher: {{api_base: '{OWN}'}}"
+    )
+    assert [role.key_variable for role in roles(config)] == ["MINE", "OPENAI_API_KEY", "MINE", "HOSTED_VLLM_API_KEY"]

@@ -77,3 +77,24 @@ def test_edits_in_place_survive_a_build_from_the_source(run, configure):
     for _ in range(2):
         decert.build([pair()], run, configure())
     assert [read_lines(path) for path in run.glob("pools.edited-*.jsonl")] == [[pool]]
+
+
+def test_corrected_matches_stand_when_the_policy_changes(rebuild):
+    policy = {"correctness": {"weight": 1, "description": "Right."}}
+    pool, calls = rebuild(lambda pool: pool["judgments"][0].update(matches=[]), {"policies.general": policy})
+    assert (calls, pool["judgments"][0]["matches"]) == ({"verifier": 4}, [])
+
+
+def test_a_forgotten_config_does_not_hand_private_pools_to_the_hosted_default(run, server, configure, monkeypatch):
+    decert.build([pair()], run, configure())
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    with pytest.raises(decert.InputError, match="line 1: issues_by: hosted_vllm/small made these labels"):
+        decert.build(run / "pools.jsonl", run)
+    assert decert.build(run / "pools.jsonl", run, decert.load_config(preset="openai")).usage["verifier"].calls == 4
+
+
+@pytest.mark.parametrize("option", [{"limit": 1}, {"sample_more": True}])
+def test_a_build_in_place_neither_shrinks_nor_grows_its_own_source(option, run, configure):
+    decert.build([pair(0), pair(1)], run, configure())
+    with pytest.raises(decert.InputError, match="Choose another run folder"):
+        decert.build(run / "pools.jsonl", run, configure(), **option)

@@ -50,6 +50,12 @@ def test_a_server_that_ignores_n_is_asked_for_the_rest(run, server, configure):
     assert decert.build([pair()], run, configure()).counts.distinct_judgments_a_pool == 4
 
 
+def test_a_server_that_rejects_n_is_asked_one_sample_at_a_time(run, server, configure):
+    server.answer = lambda call: error(400, "Only one completion choice is allowed") if "n" in call.body else None
+    assert decert.build([pair()], run, configure()).counts.judgments == {"scored": 4}
+    assert [call.body.get("n") for call in server.calls_of("judge")] == [4, None, None, None, None]
+
+
 def test_equal_certificates_share_one_call(run, server, configure):
     decert.build([pair(judgments=[{"text": certificate()}] * 5)], run, configure())
     assert len(server.calls_of("verifier")) == 1
@@ -67,6 +73,7 @@ def test_an_invalid_sample_is_a_result_and_spoils_no_other(run, server, configur
     ("role", "spoilt"),
     [
         ("judge", error(500)),
+        ("judge", replies("<comparison>", finish_reason="abort")),
         ("analyzer", replies("I cannot help with that.")),
         ("analyzer", replies('{"issues":[{"issue":"x","criterion":"tone","importance":1,"favors":"A"}]}')),
         ("verifier", replies('{"support":{"1":"yes","2":"yes"}}')),

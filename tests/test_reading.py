@@ -62,7 +62,9 @@ def test_a_file_as_windows_saves_it_gives_the_same_rows():
 
 
 def test_labels_and_domains_ignore_letter_case_and_other_columns_are_passed_over():
-    [pool] = inspected([pair(id=7, winner=" b", domain="STEM", source="mine", issues=None)])
+    [pool] = inspected(
+        [pair(id=7, winner=" b", domain="STEM", source="mine", preference=1, judgment="ok", issues=None)]
+    )
     assert (pool.id, pool.winner) == ("7", "B")
 
 

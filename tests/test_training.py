@@ -193,6 +193,13 @@ def test_interrupted_training_resumes_to_the_same_weights(
     assert same_weights(tmp_path, judge) and not same_weights(judge / "sft", judge)
 
 
+def test_training_that_diverges_saves_no_judge_and_can_be_run_again(built, tiny_model, tmp_path):
+    with pytest.raises(decert.DecertError, match="SFT diverged"):
+        decert.train(built, tmp_path, config_for(tiny_model, {"train.sft.learning_rate": 1e30}))
+    assert not list(tmp_path.rglob("*.safetensors"))
+    assert decert.train(built, tmp_path, config_for(tiny_model, {"train.dpo.epochs": 0})).sft.rows == 4
+
+
 def test_a_finished_judge_is_neither_trained_again_nor_overwritten(built, judge, tiny_model):
     written = (judge / "adapter_model.safetensors").stat().st_mtime_ns
     assert decert.train(built, judge, config_for(tiny_model)).dpo.rows == 4

@@ -51,7 +51,8 @@ class Stage:
             trainer.add_callback(_Progress(advance))
             trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
         if not all(weights.isfinite().all() for weights in trainer.model.parameters() if weights.requires_grad):
-            shutil.rmtree(self.checkpoints)
+            for ruined in self.checkpoints.glob("checkpoint-*"):
+                shutil.rmtree(ruined)
             raise DecertError(f"{self.name} diverged. Lower train.{self.name.lower()}.learning_rate.")
         trainer.model.save_pretrained(out)
         trainer.processing_class.save_pretrained(out)

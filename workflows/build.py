@@ -12,6 +12,7 @@ from decert.calls import ChatMessages
 from decert.config.loading import load_config
 from decert.config.settings import Config
 from decert.data.source import Data, source_name
+from decert.errors import InputError
 from decert.folders.files import sha256_of, write_record
 from decert.folders.rows import DpoRow, SftRow
 from decert.folders.run import DataRow, RunFolder
@@ -43,6 +44,8 @@ def build(
     false, and their pools are left out until a rerun completes them.
     """
     config, folder, terminal = config or load_config(), RunFolder(out), Terminal(quiet)
+    if (limit or sample_more) and folder.is_source(data):
+        raise InputError(f"{data}: a limit or more samples would change this very file. Choose another run folder.")
     scope = Scope(exhaustive=exhaustive, sample_more=sample_more, outcome_only=config.selection.outcome_only)
     with take_in(data, config, scope, split, limit) as intake:
         cast, tally = cast_of(config, intake.roles), Tally(intake.dropped)

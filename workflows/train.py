@@ -26,7 +26,7 @@ def train(
     """
     source, folder, terminal = RunFolder(run), JudgeFolder(out), Terminal(quiet)
     built = source.read_summary()
-    config = config or load_config(fallback=built.config)
+    config = config or load_config(fallback=built.training_settings)
     base = base or config.train.base
     if (local := Path(base).expanduser()).is_dir():
         base = str(local.resolve())  # the adapter names its base, and may be opened from anywhere

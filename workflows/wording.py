@@ -37,7 +37,7 @@ def describe_run(summary: "RunSummary", folder: Path) -> str:
     ]
     lines = [_table(rows)]
     if counts.failures:
-        lines.append(f"Calls failed for {len(counts.failures):,} pools. Run the same command again to complete them.")
+        lines.append(f"Calls failed for {len(counts.failures):,} pools. Run the same command again to retry them.")
         lines += [f"  {failure.id}: {failure.reason}" for failure in counts.failures[:_FAILURES_SHOWN]]
     return "\n".join(lines)
 

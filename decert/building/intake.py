@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from tempfile import TemporaryFile
 
 from decert.building.work import Scope, Work
@@ -53,9 +54,18 @@ def _checked(pool: Pool, config: Config, scope: Scope) -> Work:
     if pool.winner is None:
         raise FieldError(["winner"], "is missing. A build needs A, B or tie.")
     policy = config.known_policies[config.domain_named(pool.domain)]
-    pool = without_stale_labels(
-        pool, policy, analyzer=config.analyzer.model, verifier=config.verifier.model, matcher=config.matcher.model
-    )
+    pool = without_stale_labels(pool, policy, partial(_still_has_the_role, config))
     work = Work.on(pool.in_hash_order(), config, scope)
     check_labels(work.pool, work.certificates, policy)
     return work
+
+
+def _still_has_the_role(config: Config, kind: str, model: str) -> bool:
+    now = {"issues": config.analyzer, "support": config.verifier, "matches": config.matcher}[kind].model
+    if model != now and not config.names_models:  # a forgotten -c would send private text to the hosted default
+        raise FieldError(
+            [f"{kind}_by"],
+            f"{model} made these labels. Give the config that this file was built with, "
+            f"or --preset {config.preset} to have {now} make them again.",
+        )
+    return model == now

@@ -11,7 +11,8 @@ from decert.errors import InvalidJudgment
 # Attributes are bounded and stop at the next `<`, which keeps the scan linear.
 _TAG = re.compile(r"<(/?)(comparison|criterion|obs|result|decision|answer|think)(\s[^<>]{0,200})?>", re.I | re.A)
 _ATTRIBUTE = re.compile(r"""\b(name|side|winner)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^"']+))""", re.I)
-_BLOCK_BOUNDARY = re.compile(r"</criterion>[ \t\r]*\n\s*<criterion\s", re.I)
+# What a claim holds when its closing tag is missing, and the next claim's ended it.
+_NEXT_CLAIM = re.compile(r"\n[ \t]*<(obs side|result winner)=|<criterion\s[^<>]{0,200}>\s*<obs[\s>]", re.I)
 _ATTRIBUTE_OF = {"criterion": "name", "obs": "side", "result": "winner"}
 _QUOTES = ('"', "'", "`")
 
@@ -40,7 +41,12 @@ class _Scanner:
     def __init__(self, text: str) -> None:
         self.text = text
         self.tags = [_Tag(tag[1] + tag[2].lower(), tag[3] or "", *tag.span()) for tag in _TAG.finditer(text)]
-        self.last_of = {tag.name: index for index, tag in enumerate(self.tags)}
+        # For each tag, the next that opens or closes the same kind of element.
+        self.next_of_kind: list[str | None] = [None] * len(self.tags)
+        later: dict[str, str] = {}
+        for index, tag in reversed(list(enumerate(self.tags))):
+            kind = tag.name.lstrip("/")
+            self.next_of_kind[index], later[kind] = later.get(kind), tag.name
 
     def scan(self) -> list[Element]:
         elements: list[Element] = []
@@ -61,37 +67,38 @@ class _Scanner:
                 in_block = False
             elif tag.name == "answer" and self._name_at(index + 1) == "/answer":
                 elements.append(Element("answer", text=self.text[tag.end : self.tags[index + 1].start]))
-            # Before the first block, a claim's tag is only the judge talking about the format.
-            elif tag.name == "decision" or (tag.name in ("obs", "result") and elements):
-                index = self._end_of_text(index)
-                if self.tags[index].name == "/think":
+            elif tag.name == "decision" or (tag.name in ("obs", "result") and _is_under_way(elements)):
+                index = self._end_of_text(index, is_first=not elements)
+                if self.tags[index].name != f"/{tag.name}":
                     elements, in_block = [], False
                 else:
                     elements.append(Element(tag.name, _value(tag), self.text[tag.end : self.tags[index].start].strip()))
             index += 1
-        if any(element.name in ("obs", "result") and _BLOCK_BOUNDARY.search(element.text) for element in elements):
-            raise InvalidJudgment("a claim runs on into the next criterion")
+        if any(element.name in ("obs", "result") and _NEXT_CLAIM.search(element.text) for element in elements):
+            raise InvalidJudgment("a claim runs on into the next")
         return elements
 
-    def _end_of_text(self, opening: int) -> int:
-        """The tag that closes an element, or the `</think>` which shows that the element was only a draft."""
+    def _end_of_text(self, opening: int, is_first: bool) -> int:
+        """The tag that closes an element, or the `<comparison>` which shows that it was a draft or a mention."""
         closer = "/" + self.tags[opening].name
-        end_of_reasoning = None
+        may_start_anew = is_first
         for index in range(opening + 1, len(self.tags)):
             name = self.tags[index].name
             if name == closer and self._closes(index):
                 return index
             if name == "/think":
-                end_of_reasoning = index
-            elif end_of_reasoning and name == "comparison" and self._adjacent_to(index) == "criterion":
-                return end_of_reasoning
+                may_start_anew = True
+            elif may_start_anew and name == "comparison" and self._adjacent_to(index) == "criterion":
+                return index
         raise InvalidJudgment(f"<{closer[1:]}> is never closed")
 
     def _closes(self, index: int) -> bool:
-        name = self.tags[index].name
-        if name == "/decision" and index == self.last_of[name]:
+        name, following = self.tags[index].name, self._adjacent_to(index)
+        if name == "/decision" and self.next_of_kind[index] is None:
             return True  # prose such as "Final answer:" may follow it
-        return self._adjacent_to(index) not in (None, name, "think", "/think")
+        if following == "answer":
+            return self.next_of_kind[index] != name  # a second closing tag shows that this one was quoted
+        return following not in (None, name, "think", "/think")
 
     def _name_at(self, index: int) -> str | None:
         return self.tags[index].name if index < len(self.tags) else None
@@ -104,6 +111,11 @@ class _Scanner:
     def _is_quoted(self, tag: _Tag) -> bool:
         before = self.text[tag.start - 1 : tag.start]
         return before in _QUOTES and self.text[tag.end : tag.end + 2].lstrip(".,").startswith(before)
+
+
+def _is_under_way(elements: list[Element]) -> bool:
+    """Before the first block and after the answer, a claim's tag is only the judge talking about the format."""
+    return bool(elements) and elements[-1].name != "answer"
 
 
 def _value(tag: _Tag) -> str:

@@ -15,6 +15,9 @@ _SERVER_KEYS = ("api_base", "api_key_env")
 
 def lay_over(preset: Settings, written: Settings) -> Settings:
     shared = {key: written[key] for key in SHARED_KEYS if key in written}
+    for key in _SERVER_KEYS:
+        if key in shared and not shared[key]:  # as from an unset shell variable
+            raise FieldError([key], "is empty")
     settings: Settings = _merged(preset, {key: value for key, value in written.items() if key not in shared})
     for role in AUDITORS:
         settings[role] = _role(preset[role], shared, written.get(role, {}))
@@ -58,9 +61,12 @@ def _role(inherited: Settings, shared: Settings, own: Any) -> Any:
     if not isinstance(own, dict):
         return own  # validation says what is wrong with it
     provider = provider_of({**inherited, **shared, **own}.get("model"))
+    shared_provider = provider_of({**inherited, **shared}.get("model"))
     if provider != provider_of(inherited.get("model")):
         inherited = _without_server(inherited)
-    return {**inherited, **(_without_server(shared) if provider in IN_PROCESS else shared), **own}
+    # The top-level key is for the top-level server, and must not follow a role to another.
+    is_elsewhere = "api_base" in own or ("api_base" not in shared and provider != shared_provider)
+    return {**inherited, **(_without_server(shared) if provider in IN_PROCESS or is_elsewhere else shared), **own}
 
 
 def _without_server(role: Settings) -> Settings:

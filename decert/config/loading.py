@@ -27,8 +27,8 @@ def load_config(
 ) -> Config:
     """Lays `overrides` (dotted keys) over `file`, and that over `preset`.
 
-    With neither a file nor a preset, it starts from ./decert.yaml if there is one, else from `fallback` (the
-    `config` in a run's summary), else from the `openai` preset.
+    With neither a file nor a preset, it reads ./decert.yaml if there is one. If not, it starts from the `openai` preset
+    and the settings in `fallback`.
     """
     written = WrittenSettings()
     if file is None and preset is None and DEFAULT_FILE.exists():
@@ -52,12 +52,13 @@ def preset_text(name: object) -> str:
 
 
 def _resolve(written: Settings, fallback: Settings | None) -> Config:
-    if fallback and "preset" not in written:
-        return _validated(lay_over(fallback, written))
     name = written.get("preset", "openai")
-    config = _validated(lay_over({**yaml.safe_load(preset_text(name)), "preset": name}, written))
-    if "preset" not in written:
-        refuse_accidental_hosting(written)
+    preset = {**yaml.safe_load(preset_text(name)), "preset": name}
+    if "preset" in written:
+        return _validated(lay_over(preset, written))
+    config = _validated(lay_over(preset | (fallback or {}), written))
+    refuse_accidental_hosting(written)
+    config._names_models = not written.keys().isdisjoint(("model", "api_base", *AUDITORS))
     return config
 
 

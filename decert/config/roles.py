@@ -14,7 +14,11 @@ RoleName = Literal["judge", "analyzer", "verifier", "matcher"]
 
 IN_PROCESS = ("local", "nli")
 SELF_HOSTED = ("hosted_vllm", "ollama", "ollama_chat", "lm_studio", "llamafile")
-_ADDRESS_VARIABLES = {"openai": ("OPENAI_BASE_URL", "OPENAI_API_BASE")}
+_ADDRESS_VARIABLES = {
+    "openai": ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
+    "anthropic": ("ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"),
+    "ollama_chat": ("OLLAMA_API_BASE",),
+}
 
 
 def provider_of(model: object) -> str:

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from decert.certificate.policy import BUILT_IN_POLICIES, Policy, name_key
 from decert.config.roles import JudgeSettings, RoleName, RoleSettings
@@ -37,6 +37,7 @@ class Config(Record):
     selection: SelectionSettings = SelectionSettings()
     train: TrainSettings = TrainSettings()
     seed: int = Field(default=0, ge=0, lt=2**32)
+    _names_models: bool = PrivateAttr(default=True)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -65,6 +66,11 @@ class Config(Record):
 
     def settings_of(self, role: RoleName) -> list[RoleSettings]:
         return list(self.judges) if role == "judge" else [getattr(self, role)]
+
+    @property
+    def names_models(self) -> bool:
+        """False if the user chose neither a preset nor any model."""
+        return self._names_models
 
     @property
     def tau_loc(self) -> float:

@@ -12,6 +12,7 @@ from decert.records import FieldPath
 
 _MAX_FILE_BYTES = 2**20
 _MAX_SETTINGS = 20_000  # aliases can make a small file stand for millions
+_BAD_VALUES = (AttributeError, KeyError, RecursionError, ValueError)  # PyYAML lets these through
 
 
 class WrittenSettings:
@@ -38,7 +39,7 @@ class WrittenSettings:
             raise ConfigError(f"{path}, line {line}: not valid YAML ({error.problem})") from None
         except yaml.reader.ReaderError:
             raise ConfigError(f"{path}: not UTF-8 text. Save the file as UTF-8.") from None
-        except (RecursionError, ValueError) as error:
+        except _BAD_VALUES as error:
             raise ConfigError(f"{path}: not valid YAML ({error})") from None
         if not isinstance(values, dict | None):
             raise ConfigError(f"{path}, line 1: a config holds keys and values, such as `preset: openai`")
@@ -90,7 +91,7 @@ def parse_overrides(assignments: Sequence[str]) -> Mapping[str, object]:
             raise ConfigError(f"--set {key}: should be key=value, as in selection.delta=0.2")
         try:
             overrides[key.strip()] = yaml.safe_load(value)
-        except (yaml.YAMLError, ValueError):
+        except (yaml.YAMLError, *_BAD_VALUES):
             raise ConfigError(f"--set {key}: the value is not valid YAML") from None
     return overrides
 

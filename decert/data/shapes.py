@@ -1,12 +1,14 @@
 """The shapes that a source row may have, each turned into the native one."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from functools import lru_cache
+from typing import Any
 
 from pydantic import ConfigDict, Field, StrictFloat, ValidationError
 
 from decert.data.pool import Message, Name, Pool
-from decert.records import FieldError, Record, closest
+from decert.records import FieldError, Record
 
 _NATIVE_KEYS = tuple(Pool.model_fields)
 
@@ -41,22 +43,29 @@ def to_pool(row: object) -> Pool:
     try:
         if "response_a" not in row and ("response1" in row or "overall_preference" in row):
             return HelpSteer3Row.model_validate(row).to_pool()
-        _check_keys(tuple(row))
+        _check_keys(row)
         return Pool.model_validate({key: row[key] for key in _NATIVE_KEYS if row.get(key) is not None})
     except ValidationError as error:
         raise FieldError.first_of(error) from None
 
 
-@lru_cache(maxsize=64)
-def _check_keys(keys: tuple[str, ...]) -> None:
+def _check_keys(row: Mapping[str, Any]) -> None:
     """Other columns are passed over, but a misspelt `judgments` would have a model paid to write them again."""
-    absent = [key for key in _NATIVE_KEYS if key not in keys]
-    for key in keys:
-        if key not in _NATIVE_KEYS and (meant := closest(str(key), absent)):
+    for key, meant in _misspellings(tuple(row)).items():
+        if meant not in ("issues", "judgments") or isinstance(row[key], list):
             raise FieldError([key], f"unknown key. Did you mean {meant}?")
-    if "response_a" in absent and "response_b" in absent:
+    if "response_a" not in row and "response_b" not in row:
         raise FieldError(
             ["response_a"],
             "is missing. A row has prompt, response_a, response_b and winner, or HelpSteer3's fields. "
-            f"This one has: {', '.join(map(str, keys))[:200]}",
+            f"This one has: {', '.join(row)[:200]}",
         )
+
+
+@lru_cache(maxsize=64)
+def _misspellings(keys: tuple[str, ...]) -> dict[str, str]:
+    absent = [key for key in _NATIVE_KEYS if key not in keys]
+    others = (key for key in keys if key not in _NATIVE_KEYS)
+    alike = ((key, meant) for key in others for meant in get_close_matches(key.lower(), absent, n=1, cutoff=0.83))
+    # A longer word that holds one of ours, such as `preference`, is a column in its own right.
+    return {key: meant for key, meant in alike if meant == key.lower() or meant not in key.lower()}

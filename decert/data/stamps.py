@@ -1,13 +1,15 @@
 """Tells a person's labels from a model's, and a model's current labels from stale ones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from decert.certificate.policy import Policy
 from decert.data.pool import Judgment, Pool, Stamp
 from decert.records import digest
 
-Labels = TypeVar("Labels", bound=Sequence[object])
+Holder = TypeVar("Holder", Pool, Judgment)
+# Says, of a kind of label and a model, whether that model still has the role.
+ModelCheck = Callable[[str, str], bool]
 
 
 def issues_content(pool: Pool, policy: Policy) -> str:
@@ -27,40 +29,31 @@ def stamp(model: str, content: str, labels: Sequence[object]) -> Stamp:
     return Stamp(model=model, content=content, labels=digest(labels))
 
 
-def without_stale_labels(pool: Pool, policy: Policy, *, analyzer: str, verifier: str, matcher: str) -> Pool:
+def without_stale_labels(pool: Pool, policy: Policy, is_current: ModelCheck) -> Pool:
     """Drops a model's labels if their content or their role's model has changed. A person's labels stand."""
     judgments = pool.judgments or []
     if not pool.issues_by and not any(judgment.support_by or judgment.matches_by for judgment in judgments):
         return pool
-    # Matches name issues by number, so a person's matches hold the issues in place, whoever the analyzer is now.
-    if pool.issues_by and any(_is_a_persons(judgment.matches, judgment.matches_by) for judgment in judgments):
-        analyzer = pool.issues_by.model
-    issues, issues_by = _current(pool.issues, pool.issues_by, analyzer, issues_content(pool, policy))
-    issues_dropped = issues is None and pool.issues_by is not None
-    pool = pool.model_copy(update={"issues": issues, "issues_by": issues_by})
 
-    def refreshed(judgment: Judgment) -> Judgment:
-        support = _current(judgment.support, judgment.support_by, verifier, support_content(pool, policy, judgment))
-        matches = _current(judgment.matches, judgment.matches_by, matcher, matches_content(pool, judgment))
-        labels = (*support, *((None, None) if issues_dropped else matches))
-        fields = ("support", "support_by", "matches", "matches_by")
-        return judgment.model_copy(update=dict(zip(fields, labels, strict=True)))
+    def refreshed(holder: Holder, kind: str, content: str) -> Holder:
+        labels, made_by = getattr(holder, kind), getattr(holder, f"{kind}_by")
+        if labels is None or _is_a_persons(labels, made_by):
+            return holder.model_copy(update={f"{kind}_by": None})
+        if is_current(kind, made_by.model) and made_by.content == content:
+            return holder
+        return holder.model_copy(update={kind: None, f"{kind}_by": None})
 
-    return pool.model_copy(update={"judgments": pool.judgments and [refreshed(judgment) for judgment in judgments]})
+    # Matches name issues by number, so a person's matches hold the issues in place.
+    is_held = any(_is_a_persons(judgment.matches, judgment.matches_by) for judgment in judgments)
+    if not is_held or _is_a_persons(pool.issues, pool.issues_by):
+        pool = refreshed(pool, "issues", issues_content(pool, policy))
+    judgments = [refreshed(each, "support", support_content(pool, policy, each)) for each in judgments]
+    judgments = [refreshed(each, "matches", matches_content(pool, each)) for each in judgments]
+    return pool.model_copy(update={"judgments": pool.judgments and judgments})
 
 
 def _is_a_persons(labels: Sequence[object] | None, made_by: Stamp | None) -> bool:
     return labels is not None and (made_by is None or made_by.labels != digest(labels))
-
-
-def _current(
-    labels: Labels | None, made_by: Stamp | None, model: str, content: str
-) -> tuple[Labels | None, Stamp | None]:
-    if _is_a_persons(labels, made_by):
-        return labels, None
-    if labels is not None and made_by and (made_by.model, made_by.content) == (model, content):
-        return labels, made_by
-    return None, None
 
 
 def _pair(pool: Pool, policy: Policy) -> tuple[object, ...]:

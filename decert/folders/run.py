@@ -37,6 +37,9 @@ class RunFolder:
         with holding(self.path), closing(CallStore(self.calls)) as store:
             yield store
 
+    def is_source(self, data: object) -> bool:
+        return isinstance(data, str | PathLike) and Path(data).expanduser().resolve() == self.pools.resolve()
+
     def read_summary(self) -> RunSummary:
         if not self.summary.is_file():
             raise InputError(f"{self.path}: holds no finished build (summary.json is missing). Run `decert build`.")

@@ -59,3 +59,7 @@ class RunSummary(Record):
     judge: JudgePrompt
     config: dict[str, Any]
     pools_sha256: str
+
+    @property
+    def training_settings(self) -> dict[str, Any]:
+        return {key: self.config[key] for key in ("train", "seed")}

@@ -9,9 +9,9 @@ from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from decert.calls import ChatRequest, Reply
+from decert.calls import BROKEN_OFF, ChatRequest, Reply
 from decert.config.roles import RoleName, RoleSettings
-from decert.errors import BadReply, CallFailed, DecertError, TooLong
+from decert.errors import BadReply, CallFailed, DecertError, Refused
 from decert.folders.call_store import CallStore
 from decert.programs.gateway.backend import Backend, open_backend
 from decert.programs.gateway.cast import PROBE, Cast, check_access, hosts_notice, to_probe
@@ -135,7 +135,7 @@ class Gateway:
         raise BadReply(next(iter(problems), "the response held no reply"))
 
     def _note_failure(self, who: tuple[RoleName, str], failure: CallFailed) -> None:
-        if who not in self._answered and not isinstance(failure, TooLong) and not self._given_up:
+        if who not in self._answered and not isinstance(failure, Refused) and not self._given_up:
             self._failures[who] += 1
             if self._failures[who] >= _HOPELESS_FAILURES:
                 self._given_up = str(failure)
@@ -151,6 +151,8 @@ def _naming(role: RoleName, settings: RoleSettings) -> Iterator[None]:
 
 
 def _problem_with(reply: Reply, request: ChatRequest) -> str | None:
+    if reply.finish_reason in BROKEN_OFF:
+        return f"the server broke the reply off ({reply.finish_reason})"
     try:
         request.form.read(reply)
     except BadReply as problem:

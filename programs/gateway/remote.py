@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from decert.calls import ChatRequest, Completion, Reply
+from decert.calls import BROKEN_OFF, ChatRequest, Completion, Reply
 from decert.config.roles import RoleSettings
-from decert.errors import CallFailed, ConfigError, DecertError, EndpointError, TooLong, Unavailable
+from decert.errors import CallFailed, ConfigError, DecertError, EndpointError, Refused, TooLong, Unavailable
 from decert.programs.gateway.parameters import parameters_of
 
 # At import, litellm would fetch prices, and read a .env file that could redirect requests after the hosts were named.
@@ -36,10 +36,22 @@ class RemoteBackend:
         self._takes_n = "n" in (litellm.get_supported_openai_params(settings.name, settings.provider) or ())
 
     async def complete(self, settings: RoleSettings, request: ChatRequest, count: int) -> Completion:
+        if count == 1 or not self._takes_n:
+            return await self._call(settings, request, 1)
+        try:
+            return await self._call(settings, request, count)
+        except (Refused, Unavailable):
+            raise
+        except CallFailed:  # some servers that speak OpenAI's protocol reject `n`
+            completion = await self._call(settings, request, 1)
+            self._takes_n = False
+            return completion
+
+    async def _call(self, settings: RoleSettings, request: ChatRequest, count: int) -> Completion:
         # A user's own server needs no key, but OpenAI's client insists on one.
         key = settings.key or ("none" if settings.provider == "openai" else None)
         arguments: dict[str, Any] = {"api_base": settings.address, "api_key": key, **parameters_of(settings)}
-        if count > 1 and self._takes_n:
+        if count > 1:
             arguments["n"] = count
         if request.form.schema:
             schema = {"name": "reply", "strict": True, "schema": request.form.schema}
@@ -50,7 +62,7 @@ class RemoteBackend:
             )
         except Exception as error:  # litellm's errors share no base class of its own
             raise _explained(error, settings) from None
-        replies = [Reply(_storable(choice.message.content), choice.finish_reason) for choice in response.choices]
+        replies = [Reply(_storable(choice.message.content), _finish_reason(choice)) for choice in response.choices]
         # For a model with no listed price, litellm says None or 0.
         usd = response._hidden_params.get("response_cost") or None
         return Completion(replies, response.usage.prompt_tokens, response.usage.completion_tokens, usd)
@@ -72,11 +84,17 @@ def _explained(error: Exception, settings: RoleSettings) -> DecertError:
         return Unavailable(said, retry_after=_retry_after(error))
     if isinstance(error, litellm.exceptions.ContextWindowExceededError) or _TOO_LONG.search(said):
         return TooLong(f"the request is too long for it: {said}")
-    return CallFailed(said)
+    return Refused(said) if isinstance(error, litellm.exceptions.ContentPolicyViolationError) else CallFailed(said)
 
 
 def _missing_variables(settings: RoleSettings) -> list[str]:
     return list(litellm.validate_environment(settings.model)["missing_keys"])
+
+
+def _finish_reason(choice: Any) -> str:
+    """litellm reports as "stop" a reply that the server broke off."""
+    native = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
+    return str(native if native in BROKEN_OFF else choice.finish_reason)
 
 
 def _storable(text: str | None) -> str:

@@ -93,7 +93,7 @@ def train(
     """Train a LoRA judge: SFT, then DPO. A rerun resumes."""
     from decert.folders.run import RunFolder
 
-    settings = chosen_config(config, preset, overrides, fallback=RunFolder(run).read_summary().config)
+    settings = chosen_config(config, preset, overrides, fallback=RunFolder(run).read_summary().training_settings)
     summary = decert.train(run, out, settings, base=base)
     _terminal.say(describe_judge(summary, out))
     _finish(summary, as_json)
