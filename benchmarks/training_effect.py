@@ -23,6 +23,7 @@ from decert.programs.roles import judge_messages
 from decert.training.examples import read_examples
 from decert.workflows.demo import SAMPLE
 
+BATCH = 7
 MAX_NEW_TOKENS = 640
 
 
@@ -34,8 +35,8 @@ def certificates(model, tokenizer, pools, config):
     prompts = [models.prompt_tokens(tokenizer, judge_messages(*both)) for both in zip(pools, policies, strict=True)]
     found = [None] * len(pools)
     by_length = sorted(range(len(pools)), key=lambda index: len(prompts[index]))
-    for start in range(0, len(pools), 4):
-        rows = by_length[start : start + 4]
+    for start in range(0, len(pools), BATCH):
+        rows = by_length[start : start + BATCH]
         batch = tokenizer.pad({"input_ids": [prompts[row] for row in rows]}, padding_side="left", return_tensors="pt")
         written = model.generate(**batch.to(model.device), max_new_tokens=MAX_NEW_TOKENS, do_sample=False)
         for row, tokens in zip(rows, written[:, batch["input_ids"].shape[1] :].tolist(), strict=True):
@@ -67,6 +68,11 @@ def preferences(model, examples):
     return [log_probability(prompt, chosen) - log_probability(prompt, other) for prompt, chosen, other in examples.rows]
 
 
+def loaded(base, adapter):
+    model = models.load_model(AutoModelForCausalLM, base).to(models.device())
+    return PeftModel.from_pretrained(model, adapter) if adapter else model
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", type=Path, default=None, help="keep the run and the judge here")
@@ -90,14 +96,12 @@ def main():
     tokenizer = models.load_chat_tokenizer(judge.base)
     pairs = {name: read_examples(work / name / "dpo.jsonl", DpoRow, tokenizer, 8192) for name in ("train", "held-out")}
     gaps = {}
-    for stage, adapter in (("dpo", work / "judge"), ("sft", work / "judge/sft"), ("base", None)):
-        model = models.load_model(AutoModelForCausalLM, judge.base).to(models.device())
-        if adapter:
-            # In fp32, since bf16's rounding is as large as a small change of margin.
-            model = PeftModel.from_pretrained(model.float(), adapter).merge_and_unload()
-            gaps[stage] = {name: preferences(model, examples) for name, examples in pairs.items()}
-        result[stage] = certificates(model, tokenizer, held_out, config)
-        print(stage, result[stage], flush=True)
+    for stage, adapter in (("dpo", work / "judge"), ("sft", work / "judge/sft")):
+        # In fp32, since bf16's rounding is as large as a small change of margin.
+        model = loaded(judge.base, adapter).float()
+        gaps[stage] = {name: preferences(model, examples) for name, examples in pairs.items()}
+    for stage, adapter in (("sft", work / "judge/sft"), ("base", None)):
+        result[stage] = certificates(loaded(judge.base, adapter), tokenizer, held_out, config)
     for name in pairs:
         both = zip(gaps["dpo"][name], gaps["sft"][name], strict=True)
         margins = [config.train.dpo.beta * (after - before) for after, before in both]

@@ -8,18 +8,18 @@ from decert.calls import ReplyForm
 from decert.certificate.policy import Policy
 from decert.data.pool import Message
 
-_CERTIFICATE_FORM = """Reply in this form only, with a block for each criterion of the policy:
+_CERTIFICATE_FORM = """Reply in this form only, with a block for each criterion of the policy, and close every tag:
 <comparison>
 <criterion name="...">
-<obs side="A">...</obs>
-<obs side="B">...</obs>
-<result winner="...">...</result>
+<obs side="A">Response A ...</obs>
+<obs side="B">Response B ...</obs>
+<result winner="...">So ...</result>
 </criterion>
 </comparison>
-<decision>...</decision>
-<answer>[[...]]</answer>
-Each obs states a fact about that response. A result says what follows from them, and its winner is A, B or tie. \
-The decision weighs the results. The answer is A or B."""
+<decision>On balance ...</decision>
+<answer>[[X]]</answer>
+Each obs states a fact. A result says what follows from them, and its winner is A, B or tie. The last line is exactly \
+<answer>[[A]]</answer> if Response A is better, or <answer>[[B]]</answer> if Response B is."""
 
 # Bounded, so that a small model which rambles still reaches its answer.
 _SENTENCES = r"[^<\s][^<\n]{8,200}"

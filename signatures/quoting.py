@@ -51,7 +51,8 @@ def _text(value: object) -> str:
 
 @_text.register
 def _(policy: Policy) -> str:
-    return "\n".join(f"{name} ({weight:.0%}): {policy.descriptions[name]}" for name, weight in policy.weights.items())
+    # The weight stands last, since models copy whatever is beside a name into their certificate.
+    return _text({name: f"{policy.descriptions[name]} Weight {weight:.0%}." for name, weight in policy.weights.items()})
 
 
 @_text.register(dict)

@@ -52,7 +52,7 @@ def by_the_rules(call):
     """Of every four samples, the second makes something up and the fourth is wrong."""
     if call.role == "judge":
         right, wrong = "AB" if "good" in call.field("response_a") else "BA"
-        criterion = call.field("policy").split(" (")[0]
+        criterion = call.field("policy").partition(":")[0]
         samples = []
         for index in range(call.body.get("n", 1)):
             verdict = wrong if index % 4 == 3 else right
@@ -60,7 +60,7 @@ def by_the_rules(call):
             samples.append(certificate(block(criterion, verdict, a=seen), verdict=verdict))
         return replies(*samples)
     if call.role == "analyzer":
-        answer = {"issues": [issue(criterion=call.field("policy").split(" (")[0])]}
+        answer = {"issues": [issue(criterion=call.field("policy").partition(":")[0])]}
     elif call.role == "verifier":
         claims = enumerate(call.items("claims"), start=1)
         answer = {"support": {number: "no" if "Invented" in text else "yes" for number, text in claims}}

@@ -36,6 +36,7 @@ def test_certificates_as_models_write_them(case):
         CLEAN + "\n<answer>[[A]]</answer>",
         CLEAN + '\nNote that B leaks "</think>".',
         "I will use <criterion>, <obs>, <decision> and <answer> tags.\n" + CLEAN,
+        CLEAN.replace("[[A]]", "Response A"),
         CLEAN + "\nEach <obs> can be checked.",
         "A draft: " + certificate(verdict="B") + "\n</think>\n" + CLEAN,
         'Start with <criterion name="clarity"> and <obs side="A"> hmm </think> Here it is.\n' + CLEAN,
@@ -84,6 +85,11 @@ def test_a_quoted_ending_sets_no_verdict(element):
     text = certificate(block(b=texts["obs"], why=texts["result"]), decision=texts["decision"])
     assert parse_certificate(text, STEM).render() == text
     assert "no answer" in parse_certificate(text.removesuffix("<answer>[[A]]</answer>"), STEM).reason
+
+
+def test_a_self_closing_result_is_an_empty_one():
+    empty = certificate(block(why=""))
+    assert parse_certificate(empty.replace("></result>", "/>"), STEM).render() == empty
 
 
 def test_a_judgment_that_was_cut_off_is_invalid_even_if_it_looks_whole():

@@ -67,6 +67,8 @@ class _Scanner:
                 in_block = False
             elif tag.name == "answer" and self._name_at(index + 1) == "/answer":
                 elements.append(Element("answer", text=self.text[tag.end : self.tags[index + 1].start]))
+            elif tag.name == "result" and in_block and tag.attributes.endswith("/"):
+                elements.append(Element("result", _value(tag)))
             elif tag.name == "decision" or (tag.name in ("obs", "result") and _is_under_way(elements)):
                 index = self._end_of_text(index, is_first=not elements)
                 if self.tags[index].name != f"/{tag.name}":

@@ -82,4 +82,4 @@ def _verdict(elements: list[Element]) -> Side:
 
 
 def _bare(value: str) -> str:
-    return value.strip("[]* \t\r\n").lower()
+    return value.strip("[]* \t\r\n").lower().removeprefix("response ")

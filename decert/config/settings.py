@@ -14,7 +14,7 @@ from decert.selection import SelectionSettings
 AUDITORS: tuple[RoleName, ...] = ("analyzer", "verifier", "matcher")
 
 # See "Thresholds" in docs/cpu.md.
-_NLI_TAU_LOC = 0.6
+_NLI_TAU_LOC = 0.55
 
 
 class ScoringSettings(Record):

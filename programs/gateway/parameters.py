@@ -5,7 +5,7 @@ from typing import Any
 from decert.config.roles import RoleSettings
 
 # An NLI score below this is no match. See "Thresholds" in docs/cpu.md.
-NLI_MATCH_FLOOR = 0.5
+NLI_MATCH_FLOOR = 0.3
 
 # vLLM takes any of these that a request leaves out from the model's own generation config.
 _VLLM_PARAMETERS = {
