@@ -92,6 +92,10 @@ def test_a_self_closing_result_is_an_empty_one():
     assert parse_certificate(empty.replace("></result>", "/>"), STEM).render() == empty
 
 
+def test_the_last_tag_may_be_missing_if_the_model_ended_by_itself():
+    assert parse_certificate(CLEAN.removesuffix("</answer>"), STEM, "stop").render() == CLEAN
+
+
 def test_a_judgment_that_was_cut_off_is_invalid_even_if_it_looks_whole():
     assert isinstance(parse_certificate(CLEAN, STEM, "length"), Invalid)
 

@@ -21,6 +21,8 @@ def parse_certificate(text: str, policy: Policy, finish_reason: str | None = Non
     """Never raises, and takes time linear in the text."""
     if finish_reason in CUT_OFF:
         return Invalid(reason=f"it was cut off ({finish_reason})")
+    if finish_reason == "stop" and text.rstrip().endswith("]]"):
+        text += "</answer>"  # the model ended by itself, and left out only the last tag
     try:
         elements = find_elements(text)
         claims: list[Claim] = []
