@@ -1,9 +1,11 @@
 """A run's pools.jsonl, edited and built again."""
 
+import shutil
+
 import pytest
 
 import decert
-from tests.helpers import block, certificate, data_files, pair, read_lines, write_lines
+from tests.helpers import ROOT, block, certificate, data_files, pair, read_lines, write_lines
 
 
 @pytest.fixture
@@ -98,3 +100,10 @@ def test_a_build_in_place_neither_shrinks_nor_grows_its_own_source(option, run, 
     decert.build([pair(0), pair(1)], run, configure())
     with pytest.raises(decert.InputError, match="Choose another run folder"):
         decert.build(run / "pools.jsonl", run, configure(), **option)
+
+
+def test_a_folder_of_format_1_opens_and_its_stamps_still_mark_a_models_current_labels(run, configure):
+    shutil.copytree(ROOT / "tests/data/run-format-1", run)
+    summary = decert.build(run / "pools.jsonl", run, configure())
+    assert (summary.usage, summary.counts.dpo_pairs) == ({}, 1)
+    assert all(makers.keys() == {"hosted_vllm/small"} for makers in summary.counts.labels.values())
