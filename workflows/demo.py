@@ -23,7 +23,7 @@ from decert.workflows.wording import describe_judge, describe_run
 SAMPLE = Path(decert.__file__).with_name("sample") / "pools.jsonl"
 
 # What fits in a few minutes on two cores.
-_LIVE_POOLS = 8
+_LIVE_POOLS = 4
 _LIVE_SETTINGS = {"judges.0.samples": 2}
 _WIDTH = 100
 
