@@ -7,7 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 from tempfile import TemporaryFile
 
+from pydantic import TypeAdapter
+
 from decert.building.work import Scope, Work
+from decert.certificate.form import Certificate
+from decert.certificate.parser import Invalid
 from decert.config.roles import RoleName
 from decert.config.settings import Config
 from decert.data.checks import check_labels
@@ -18,6 +22,9 @@ from decert.data.source import Data, located, source_name
 from decert.data.stamps import without_stale_labels
 from decert.errors import InputError
 from decert.records import FieldError
+
+# A pool, its domain and its certificates, which are quicker to load than to parse again.
+_SPOOLED = TypeAdapter(tuple[Pool, str, list[Certificate | Invalid]])
 
 
 @dataclass(frozen=True)
@@ -41,12 +48,11 @@ def take_in(data: Data, config: Config, scope: Scope, split: str | None, limit: 
                 work = _checked(pool, config, scope)
             entries.append(Entry.of(row, work.pool, work.domain))
             needs.append(frozenset(work.roles_needed()))
-            spool.write(work.pool.to_json().encode() + b"\n")
+            spool.write(_SPOOLED.dump_json((work.pool, work.domain, work.certificates), exclude_defaults=True) + b"\n")
         kept, dropped = sift(entries, limit, config.seed, source_name(data))
         spool.seek(0)
-        pools = (
-            Work.on(Pool.model_validate_json(line), config, scope) for row, line in enumerate(spool) if row in kept
-        )
+        spooled = (_SPOOLED.validate_json(line) for row, line in enumerate(spool) if row in kept)
+        pools = (Work(pool, domain, config.known_policies[domain], scope, parsed) for pool, domain, parsed in spooled)
         yield Intake(pools, len(kept), dropped, {role for row in kept for role in needs[row]})
 
 
