@@ -59,9 +59,10 @@ def take_in(data: Data, config: Config, scope: Scope, split: str | None, limit: 
 def _checked(pool: Pool, config: Config, scope: Scope) -> Work:
     if pool.winner is None:
         raise FieldError(["winner"], "is missing. A build needs A, B or tie.")
-    policy = config.known_policies[config.domain_named(pool.domain)]
+    domain = config.domain_named(pool.domain)
+    policy = config.known_policies[domain]
     pool = without_stale_labels(pool, policy, partial(_still_has_the_role, config))
-    work = Work.on(pool.in_hash_order(), config, scope)
+    work = Work(pool.in_hash_order(), domain, policy, scope)
     check_labels(work.pool, work.certificates, policy)
     return work
 

@@ -6,7 +6,7 @@ from decert.certificate.form import Certificate
 from decert.certificate.parser import Invalid, parse_certificate
 from decert.certificate.policy import Policy
 from decert.config.roles import RoleName
-from decert.config.settings import AUDITORS, Config
+from decert.config.settings import AUDITORS
 from decert.data.pool import Judgment, Pool
 from decert.records import Record
 
@@ -31,12 +31,8 @@ class Work:
     failures: dict[int, str] = field(default_factory=dict)
     sampling_failure: str | None = None
 
-    @classmethod
-    def on(cls, pool: Pool, config: Config, scope: Scope) -> "Work":
-        domain = config.domain_named(pool.domain)
-        work = cls(pool, domain, config.known_policies[domain], scope)
-        work._parse_new_judgments()
-        return work
+    def __post_init__(self) -> None:
+        self._parse_new_judgments()
 
     @property
     def judgments(self) -> list[Judgment]:

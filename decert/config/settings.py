@@ -69,7 +69,7 @@ class Config(Record):
 
     @property
     def names_models(self) -> bool:
-        """False if the user chose neither a preset nor any model."""
+        """False if the user chose neither a preset nor any auditor."""
         return self._names_models
 
     @property
