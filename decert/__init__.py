@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from decert.building.estimate import Estimate as Estimate
     from decert.certificate.form import Certificate as Certificate
     from decert.certificate.parser import Invalid as Invalid
     from decert.certificate.parser import parse_certificate as parse_certificate
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from decert.folders.summary import RunSummary as RunSummary
     from decert.workflows.build import build as build
     from decert.workflows.demo import demo as demo
+    from decert.workflows.estimate import estimate as estimate
     from decert.workflows.init import init as init
     from decert.workflows.inspect import inspect as inspect
     from decert.workflows.train import train as train
@@ -24,12 +26,14 @@ _HOMES = {
     "Certificate": "certificate.form",
     "Config": "config.settings",
     "DecertError": "errors",
+    "Estimate": "building.estimate",
     "InputError": "errors",
     "Invalid": "certificate.parser",
     "JudgeSummary": "folders.judge",
     "RunSummary": "folders.summary",
     "build": "workflows.build",
     "demo": "workflows.demo",
+    "estimate": "workflows.estimate",
     "init": "workflows.init",
     "inspect": "workflows.inspect",
     "load_config": "config.loading",

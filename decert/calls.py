@@ -17,12 +17,14 @@ class Reply(NamedTuple):
 
 
 class Completion(NamedTuple):
-    """All that one call returned. `usd` is None where the price is not known."""
+    """All that one call returned. `usd` is None where the price is not known. `cached_tokens` are the input tokens
+    that the server's prefix cache held."""
 
     replies: list[Reply]
     input_tokens: int
     output_tokens: int
     usd: float | None
+    cached_tokens: int = 0
 
 
 @dataclass(frozen=True)

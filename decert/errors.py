@@ -29,6 +29,10 @@ class CallFailed(DecertError):
     """One request got no usable reply. That is never a score."""
 
 
+class NotAsked(DecertError):
+    """A call was not made: the cost cap is reached, the run has given up, or the request waits for a batch."""
+
+
 class BadReply(CallFailed):
     """The reply does not answer what was asked."""
 
@@ -44,10 +48,20 @@ class TooLong(Refused):
 class Unavailable(CallFailed):
     """The request may succeed if it is sent again."""
 
-    def __init__(self, message: str, *, retry_after: float | None = None, unreachable: bool = False) -> None:
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.retry_after = retry_after
-        self.unreachable = unreachable
+
+
+class RateLimited(Unavailable):
+    """The server asks for fewer requests."""
+
+
+class Unreachable(Unavailable):
+    """No connection could be made."""
+
+    def __init__(self, message: str = "it cannot be reached. Is the server running?") -> None:
+        super().__init__(message)
 
 
 _EXTRAS = {"train": ("torch", "transformers", "peft", "trl"), "local": ("torch", "transformers", "llguidance")}

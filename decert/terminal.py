@@ -10,11 +10,16 @@ from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LOG_INTERVAL_SECONDS = 30
+_PACE_SECONDS = 600  # the time left follows from the steps of this long
 
 
 def printable(text: str) -> str:
     """Users' and servers' text must not steer the terminal."""
     return _CONTROL.sub(lambda control: ascii(control[0])[1:-1], text)
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 1 else f"${amount:.4f}"
 
 
 class Terminal:
@@ -29,24 +34,43 @@ class Terminal:
         """For libraries that draw progress bars of their own."""
         return redirect_stderr(StringIO()) if self.quiet else nullcontext()
 
+    def confirms(self, question: str) -> bool | None:
+        """None if nobody is there to ask."""
+        from rich.console import Console
+
+        if not (Console().is_jupyter or (sys.stdin and sys.stdin.isatty())):
+            return None
+        print(printable(question), "[y/N] ", end="", file=sys.stderr, flush=True)
+        try:
+            return input().strip().lower() in ("y", "yes")
+        except (EOFError, NotImplementedError):  # the second is from a notebook that runs unattended
+            return None
+
     @contextmanager
-    def progress(self, what: str, total: int | None = None) -> Iterator[Callable[..., None]]:
-        """Yields a function that counts one step, or sets `completed` and `total`. A log gets lines, and no bar."""
+    def progress(self, what: str, total: int | None = None, note: object = "") -> Iterator[Callable[..., None]]:
+        """Yields a function that counts one step, or sets `completed` and `total`. A log gets lines, and no bar.
+        `note` is turned into text anew each time that it is shown."""
         from rich import progress
         from rich.console import Console
 
         console = Console(stderr=True)
         hidden = self.quiet or not (console.is_terminal or console.is_jupyter)
-        columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+        counts, left = progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
+        columns = ("{task.description}", progress.BarColumn(), counts, left, "left", "{task.fields[note]}")
+        bar = progress.Progress(
+            *columns, console=console, disable=hidden, redirect_stdout=False, speed_estimate_period=_PACE_SECONDS
+        )
         logged = time.monotonic()
-        with progress.Progress(*columns, console=console, disable=hidden, redirect_stdout=False) as bar:
-            task = bar.add_task(what, total=total)
+        with bar:
+            task = bar.add_task(what, total=total, note=note)
 
             def advance(**counts: Any) -> None:
                 nonlocal logged
                 bar.update(task, **(counts or {"advance": 1}))
                 if hidden and time.monotonic() - logged > _LOG_INTERVAL_SECONDS:
                     logged = time.monotonic()
-                    self.say(f"{what}: {bar.tasks[0].completed:,.0f} of {bar.tasks[0].total:,}")
+                    [now] = bar.tasks
+                    parts = (f"{now.completed:,.0f} of {now.total:,}", f"{left.render(now)} left", str(note))
+                    self.say(f"{what}: {', '.join(filter(None, parts))}")
 
             yield advance

@@ -1,25 +1,28 @@
-"""Asks the roles for whatever a pool lacks: samples, then issues, then each certificate's support and matches."""
+"""Asks the roles about a pool: for its samples, and then for what the plan wants, round by round."""
 
 import asyncio
 from collections import Counter
 from collections.abc import Coroutine, Iterable
 from typing import Any, TypeVar
 
+from decert.building.claim_list import ClaimList
+from decert.building.plan import Question, next_questions
 from decert.building.work import Work
-from decert.certificate.form import Certificate
 from decert.config.settings import Config
 from decert.data import stamps
 from decert.data.pool import Judgment
-from decert.errors import CallFailed
+from decert.errors import CallFailed, NotAsked
 from decert.programs import roles
 from decert.programs.gateway.bound_model import BoundModel
-from decert.programs.gateway.gateway import Gateway
+from decert.programs.gateway.replay import Replay
+from decert.signatures.matcher import as_matches
+from decert.signatures.verifier import by_claim
 
 Result = TypeVar("Result")
 
 
 class Audit:
-    def __init__(self, config: Config, gateway: Gateway) -> None:
+    def __init__(self, config: Config, gateway: Replay) -> None:
         self._config = config
         self.judges = [roles.JudgeRole(BoundModel(gateway, "judge", settings)) for settings in config.judges]
         self.analyzer = roles.AnalyzerRole(BoundModel(gateway, "analyzer", config.analyzer))
@@ -27,12 +30,13 @@ class Audit:
         self.matcher = roles.MatcherRole(BoundModel(gateway, "matcher", config.matcher))
 
     async def complete(self, work: Work) -> Work:
-        if work.needs_samples:
-            await self._sample(work)
-        if work.pool.issues is None and not work.reason_not_to_audit:
-            await self._analyze(work)
-        if work.pool.issues and not work.reason_not_to_audit:
-            await _all(self._label(work, index, certificate) for index, certificate in work.valid.items())
+        try:
+            if work.needs_samples:
+                await self._sample(work)
+            while questions := next_questions(work):
+                await _all(self._ask(work, question) for question in questions)
+        except NotAsked as reason:
+            work.interruption = str(reason)
         return work
 
     async def _sample(self, work: Work) -> None:
@@ -53,34 +57,38 @@ class Audit:
             for settings, prediction in zip(self._config.judges, predictions, strict=True)
             for sample in prediction.completions
         ]
+        work.is_sampled = True
         work.update(judgments=[*work.judgments, *sampled])
 
-    async def _analyze(self, work: Work) -> None:
+    async def _ask(self, work: Work, question: Question) -> None:
+        parsed = work.parsed
         try:
-            issues = (await self.analyzer.acall(**roles.pair_inputs(work.pool, work.policy))).issues
+            if question.role == "analyzer":
+                await self._analyze(work)
+            else:
+                label = self._verify if question.role == "verifier" else self._match
+                await label(work, ClaimList({index: parsed[index] for index in question.judgments}))
         except CallFailed as failure:
-            work.failures = dict.fromkeys(work.valid, str(failure))
-            return
+            work.failures |= dict.fromkeys(question.judgments or parsed, str(failure))
+
+    async def _analyze(self, work: Work) -> None:
+        issues = (await self.analyzer.acall(**roles.pair_inputs(work.pool, work.policy))).issues
         content = stamps.issues_content(work.pool, work.policy)
         work.update(issues=issues, issues_by=stamps.stamp(self._config.analyzer.model, content, issues))
 
-    async def _label(self, work: Work, index: int, certificate: Certificate) -> None:
-        pool, judgment = work.pool, work.judgments[index]
-        try:
-            if judgment.support is None:
-                verified = await self.verifier.acall(**roles.verifier_inputs(pool, work.policy, certificate.claims))
-                support = list(verified.support.values())
-                content = stamps.support_content(pool, work.policy, judgment)
-                made_by = stamps.stamp(self._config.verifier.model, content, support)
-                work.update_judgment(index, support=support, support_by=made_by)
-            if judgment.matches is None:
-                matched = await self.matcher.acall(**roles.matcher_inputs(pool.issues or [], certificate.claims))
-                made_by = stamps.stamp(
-                    self._config.matcher.model, stamps.matches_content(pool, judgment), matched.matches
-                )
-                work.update_judgment(index, matches=matched.matches, matches_by=made_by)
-        except CallFailed as failure:
-            work.failures[index] = str(failure)
+    async def _verify(self, work: Work, listed: ClaimList) -> None:
+        verified = await self.verifier.acall(**roles.verifier_inputs(work.pool, work.policy, listed.claims))
+        for index, support in listed.split_labels(by_claim(verified.support)).items():
+            content = stamps.support_content(work.pool, work.policy, work.judgments[index])
+            made_by = stamps.stamp(self._config.verifier.model, content, support)
+            work.update_judgment(index, support=support, support_by=made_by)
+
+    async def _match(self, work: Work, listed: ClaimList) -> None:
+        matched = await self.matcher.acall(**roles.matcher_inputs(work.pool.issues or [], listed.claims))
+        for index, matches in listed.split_matches(as_matches(matched.matches)).items():
+            content = stamps.matches_content(work.pool, work.judgments[index])
+            made_by = stamps.stamp(self._config.matcher.model, content, matches)
+            work.update_judgment(index, matches=matches, matches_by=made_by)
 
 
 async def _all(calls: Iterable[Coroutine[Any, Any, Result]]) -> list[Result]:

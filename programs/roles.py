@@ -63,7 +63,7 @@ class VerifierRole(Role):
     signature = verifier.Verifier
 
     def reply_form(self, inputs: Fields) -> ReplyForm:
-        return verifier.support_form(len(inputs["claims"]))
+        return verifier.support_form(inputs["claims"])
 
 
 class MatcherRole(Role):
@@ -83,7 +83,8 @@ def verifier_inputs(pool: Pool, policy: Policy, claims: Sequence[Claim]) -> Fiel
 
 
 def matcher_inputs(issues: Sequence[Issue], claims: Sequence[Claim]) -> Fields:
-    return {"issues": list(issues), "claims": list(claims)}
+    """What a claim rests on has no bearing on its matches."""
+    return {"issues": list(issues), "claims": [claim.model_copy(update={"parents": ()}) for claim in claims]}
 
 
 def judge_messages(pool: Pool, policy: Policy) -> ChatMessages:

@@ -6,20 +6,24 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
+from decert.building.plan import roles_needed
 from decert.building.work import Work
 from decert.programs.audit import Audit
+from decert.programs.gateway.endpoint import keep_calls_together
 from decert.programs.gateway.gateway import Gateway
 
-# How many pools may wait in memory behind a slow one, beside those in progress.
-_WAITING_POOLS = 1024
+# How far the fastest endpoint may run ahead of the slowest. These pools wait in memory.
+_POOLS_AHEAD = 1024
 
 
 def completed(pools: Iterable[Work], audit: Audit, gateway: Gateway, advance: Callable[[], None]) -> Iterator[Work]:
-    # Enough pools to fill every endpoint, and no more: a pool's calls then come close together, for prefix caches.
-    in_progress = asyncio.Semaphore(gateway.capacity + 1)
+    window = gateway.capacity + _POOLS_AHEAD
+    # Under a cap no endpoint runs ahead, so that the money goes to pools that get finished.
+    in_progress = asyncio.Semaphore(window if gateway.ledger.cap is None else gateway.capacity + 1)
     queue: deque[Future[Work]] = deque()
 
     async def complete(work: Work) -> Work:
+        keep_calls_together()
         async with in_progress:
             await audit.complete(work)
         advance()
@@ -33,13 +37,13 @@ def completed(pools: Iterable[Work], audit: Audit, gateway: Gateway, advance: Ca
         return queue.popleft().result()
 
     for work in pools:
-        if work.roles_needed():
-            queue.append(gateway.submit(complete(work)))
+        if roles_needed(work):
+            queue.append(gateway.jobs.submit(complete(work)))
         else:
             queue.append(Future())
             queue[-1].set_result(work)
             advance()
-        while queue and (queue[0].done() or len(queue) > gateway.capacity + _WAITING_POOLS):
+        while queue and (queue[0].done() or len(queue) > window):
             yield oldest()
     while queue:
         yield oldest()

@@ -10,7 +10,7 @@ from decert.certificate.labels import Issue
 from decert.certificate.policy import Policy
 from decert.data.checks import check_issues
 from decert.data.pool import Message
-from decert.signatures.json_reply import json_form, number_up_to, object_of, one_of
+from decert.signatures.json_reply import json_form, list_of, number_up_to, object_of, one_of
 
 MAX_ISSUES = 6
 _ISSUES = TypeAdapter(Annotated[list[Issue], Field(max_length=MAX_ISSUES)])
@@ -47,4 +47,4 @@ def issues_form(policy: Policy) -> ReplyForm:
         "importance": number_up_to(3),
         "favors": one_of("A", "B"),
     }
-    return json_form("issues", {"type": "array", "items": object_of(issue), "maxItems": MAX_ISSUES}, check)
+    return json_form("issues", list_of(object_of(issue), MAX_ISSUES), check)

@@ -26,6 +26,14 @@ def number_up_to(last: int) -> Schema:
     return {"type": "integer", "minimum": 1, "maximum": last}
 
 
+def list_of(item: Schema, most: int, least: int = 0) -> Schema:
+    return {"type": "array", "items": item, **({"minItems": least} if least else {}), "maxItems": most}
+
+
+def reference(definition: str) -> Schema:
+    return {"$ref": f"#/$defs/{definition}"}
+
+
 def json_form(field: str, schema: Schema, check: Callable[[Any], Any], **definitions: Schema) -> ReplyForm:
     """`check` gives the typed value of the reply's one `field`, or raises `ValueError`. Nothing is repaired."""
 

@@ -1,6 +1,7 @@
 """Puts users' and models' text into a prompt so that it stays text."""
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import singledispatch
 
 from pydantic_core import to_json
@@ -27,10 +28,17 @@ def quoted_field(name: str, value: object) -> str:
         if value and isinstance(value[0], Message):
             turns = "\n".join(_fenced("turn", _turn_text(turn), f' role="{turn.role}"') for turn in value)
             return _fenced(name, turns, quoted="\n".join(map(_turn_text, value)))
-        # Indented, so that no line of an item passes for the next item.
-        lines = (f"{number}. " + "\n   ".join(_text(item).splitlines()) for number, item in enumerate(value, start=1))
-        return _fenced(name, "\n".join(lines))
+        return _fenced(name, "\n".join(_numbered(value)))
     return _fenced(name, _text(value))
+
+
+def _numbered(items: Sequence[object]) -> Iterator[str]:
+    """Claims stand under their criterion. Further lines are indented, so that none passes for a heading or an item."""
+    criterion = None
+    for number, item in enumerate(items, start=1):
+        if isinstance(item, Claim) and item.criterion != criterion:
+            yield f"{(criterion := item.criterion)}:"
+        yield f"{number}. " + "\n   ".join(_text(item).splitlines())
 
 
 def _fenced(tag: str, body: str, attributes: str = "", quoted: str | None = None) -> str:
@@ -62,10 +70,10 @@ def _(descriptions: dict[str, str]) -> str:
 
 @_text.register
 def _(claim: Claim) -> str:
-    if claim.winner:
-        outcome = "a tie" if claim.winner == "tie" else f"{claim.winner} wins"
-        return f"[{claim.criterion}: {outcome}, from {', '.join(map(str, claim.parents))}] {claim.text}"
-    return f"[{claim.criterion}: on {claim.side or 'both'}] {claim.text}"
+    if not claim.winner:
+        return f"On {claim.side or 'both'}: {claim.text}"
+    grounds = f" from {','.join(map(str, claim.parents))}" if claim.parents else ""
+    return f"{'Tie' if claim.winner == 'tie' else f'{claim.winner} wins'}{grounds}: {claim.text}"
 
 
 @_text.register

@@ -9,6 +9,11 @@ from decert.certificate.policy import BUILT_IN_POLICIES
 ROOT = Path(__file__).parent.parent
 STEM = BUILT_IN_POLICIES["stem"]
 DATA_FILES = ("sft.jsonl", "dpo.jsonl", "scores.jsonl", "pools.jsonl")
+# Settings under which each of the stand-in's replies, of 10 tokens, is as long as it may be, and costs $0.01.
+CENT_A_REPLY = {
+    "price": {"input": 0, "output": 1000},
+    **{f"{role}.max_tokens": 10 for role in ("judges.0", "analyzer", "verifier", "matcher")},
+}
 
 
 def shared(name):

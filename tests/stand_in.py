@@ -29,22 +29,40 @@ class Call:
         return self.body["messages"][-1]["content"]
 
     def field(self, name):
-        return re.search(rf"<{name}>\n(.*?)\n</{name}>", self.prompt, re.S)[1]
+        return re.search(rf"^<({name}(?:_[0-9a-f]+)?)>\n(.*?)\n</\1>", self.prompt, re.S | re.M)[2]
 
     def items(self, name):
-        return re.findall(r"^\d+\. \[.*?\] (.*)", self.field(name), re.M)
+        found = re.findall(r"^\d+\. (?:\[.*?\]|.*?:) (.*(?:\n   .*)*)", self.field(name), re.M)
+        return [text.replace("\n   ", "\n") for text in found]
+
+    @property
+    def keys(self):
+        """Those that the schema wants in the reply."""
+        [field] = self.body["response_format"]["json_schema"]["schema"]["properties"].values()
+        return field["required"]
+
+    def support(self, labels):
+        runs = {key: labels[int(key.split("-")[0]) - 1 : int(key.split("-")[1])] for key in self.keys}
+        return {"support": runs}
+
+    def matches(self, matches):
+        found = {key: {"full": [], "partial": []} for key in self.keys}
+        for match in matches:
+            found[str(match["issue"])].get(match["match"], []).append(match["claim"])
+        return {"matches": found}
 
 
 def error(status, message="It went wrong.", **headers):
     return status, {"error": {"message": message, "type": "error", "code": status}}, headers
 
 
-def replies(*texts, finish_reason="stop"):
+def replies(*texts, finish_reason="stop", tokens=None):
     choices = [
         {"index": index, "finish_reason": finish_reason, "message": {"role": "assistant", "content": text}}
         for index, text in enumerate(texts)
     ]
-    usage = {"prompt_tokens": 100, "completion_tokens": 10 * len(texts), "total_tokens": 100 + 10 * len(texts)}
+    read, written = tokens or (100, 10 * len(texts))
+    usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
     return 200, {"id": "1", "object": "chat.completion", "created": 1, "choices": choices, "usage": usage}, {}
 
 
@@ -57,15 +75,15 @@ def by_the_rules(call):
         for index in range(call.body.get("n", 1)):
             verdict = wrong if index % 4 == 3 else right
             seen = f"{'Invented' if index % 4 == 1 else 'Seen'} in sample {index} of {call.body['model']}."
+            seen += f" It says {call.field('response_a')[:20]!r}."
             samples.append(certificate(block(criterion, verdict, a=seen), verdict=verdict))
         return replies(*samples)
     if call.role == "analyzer":
         answer = {"issues": [issue(criterion=call.field("policy").partition(":")[0])]}
     elif call.role == "verifier":
-        claims = enumerate(call.items("claims"), start=1)
-        answer = {"support": {number: "no" if "Invented" in text else "yes" for number, text in claims}}
+        answer = call.support(["no" if "Invented" in text else "yes" for text in call.items("claims")])
     elif call.role == "matcher":
-        answer = {"matches": [{"issue": 1, "claim": 2, "match": "full"}]}
+        answer = call.matches({"issue": 1, "claim": n, "match": "full"} for n in range(2, len(call.items("claims")), 3))
     else:
         answer = "OK"
     return replies(json.dumps(answer))
@@ -84,6 +102,18 @@ class StandIn(ThreadingHTTPServer):
         self.calls = []
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
+    def respond(self, method, path, headers, sent):
+        return self.chat(Call(json.loads(sent), headers, time.monotonic()), self.calls)
+
+    def chat(self, call, log):
+        log.append(call)
+        status, body, headers = self.answer(call) or by_the_rules(call)
+        return status, {"model": call.body["model"], **body}, headers
+
+    def kill(self):
+        self.shutdown()
+        self.server_close()
+
     def calls_of(self, role):
         return [call for call in self.calls if call.role == role]
 
@@ -93,15 +123,16 @@ class StandIn(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        call = Call(json.loads(self.rfile.read(int(self.headers["Content-Length"]))), self.headers, time.monotonic())
-        self.server.calls.append(call)
-        status, body, headers = self.server.answer(call) or by_the_rules(call)
-        content = json.dumps({"model": call.body["model"], **body}).encode()
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        status, body, headers = self.server.respond(self.command, self.path, self.headers, sent)
+        content = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(content), **headers}.items():
             self.send_header(name.replace("_", "-"), str(value))
         self.end_headers()
         self.wfile.write(content)
+
+    do_GET = do_DELETE = do_POST
 
     def log_message(self, *_):
         pass

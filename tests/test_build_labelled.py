@@ -49,7 +49,7 @@ def test_the_summary_says_where_every_row_went(run):
         "tie": 1,
     }
     assert (summary.counts.source_rows, summary.counts.domains) == (5, {"general": 4})
-    assert json.loads((run / "summary.json").read_text())["format_version"] == 1
+    assert json.loads((run / "summary.json").read_text())["format_version"] == 2
 
 
 def test_targets_are_the_certificate_in_its_clean_form(run):
@@ -88,7 +88,7 @@ def test_a_second_build_cannot_enter_a_folder_in_use(run):
 def test_a_folder_of_a_later_format_is_refused_and_left_alone(run):
     decert.build([labelled()], run)
     before = data_files(run)
-    (run / "summary.json").write_text('{"format_version": 2}')
-    with pytest.raises(decert.InputError, match="has format 2"):
+    (run / "summary.json").write_text('{"format_version": 99}')
+    with pytest.raises(decert.InputError, match="has format 99"):
         decert.build([labelled(1)], run)
     assert data_files(run) == before

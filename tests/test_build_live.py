@@ -8,9 +8,9 @@ from collections import Counter
 import pytest
 
 import decert
-from decert.certificate.policy import BUILT_IN_POLICIES
 from decert.workflows.demo import SAMPLE
 from tests.helpers import certificate, data_files, issue, labelled, pair, read_lines, shared
+from tests.oracle import Oracle, withheld
 from tests.stand_in import replies
 
 PAIRS = [pair(number) for number in range(8)]
@@ -35,26 +35,8 @@ def test_bare_pairs_become_targets_and_pairs_with_the_right_verdict(run, configu
 
 def test_a_model_that_answers_with_the_samples_labels_gives_the_labelled_builds_result(tmp_path, server, configure):
     pools = read_lines(SAMPLE)[::5]
-    issues = {pool["response_a"]: pool["issues"] for pool in pools}
-    labels = {}
-    for pool in pools:
-        for judgment in pool["judgments"]:
-            claims = decert.parse_certificate(judgment["text"], BUILT_IN_POLICIES[pool["domain"]]).claims
-            support = dict(enumerate(judgment["support"], start=1))
-            labels[tuple(claim.text for claim in claims)] = {"support": support, "matches": judgment["matches"]}
-
-    def oracle(call):
-        answer = (
-            {"issues": issues[call.field("response_a")]} if call.role == "analyzer" else labels[*call.items("claims")]
-        )
-        return replies(json.dumps(answer))
-
-    server.answer = oracle
-    bare = [
-        {**pool, "issues": None, "judgments": [{"model": j["model"], "text": j["text"]} for j in pool["judgments"]]}
-        for pool in pools
-    ]
-    decert.build(bare, tmp_path / "live", configure(), exhaustive=True)
+    server.answer = Oracle(pools)
+    decert.build(withheld(pools), tmp_path / "live", configure(), exhaustive=True)
     decert.build(pools, tmp_path / "labelled")
     live, supplied = data_files(tmp_path / "live"), data_files(tmp_path / "labelled")
     assert live.pop("pools.jsonl") != supplied.pop("pools.jsonl")
@@ -81,7 +63,7 @@ def test_vllm_is_sent_every_parameter_a_schema_and_no_thinking(preset, run, serv
     assert (judge["temperature"], judge["max_tokens"], judge["top_k"], "seed" in judge) == (1.3, 2048, 0, False)
     verifier = server.calls_of("verifier")[0].body
     assert verifier["temperature"] == 0
-    assert verifier["response_format"]["json_schema"]["schema"]["properties"]["support"]["required"] == ["1", "2", "3"]
+    assert verifier["response_format"]["json_schema"]["schema"]["properties"]["support"]["required"] == ["1-3"]
     assert judge["chat_template_kwargs"] == verifier["chat_template_kwargs"] == {"enable_thinking": False}
     assert summary.usage["verifier"].usd is None
 
@@ -133,15 +115,17 @@ def test_own_policies_references_and_every_turn_reach_the_roles(run, server, con
 def test_only_what_is_missing_is_asked(run, server, configure):
     row = labelled()
     del row["judgments"][0]["support"], row["judgments"][1]["matches"]
-    summary = decert.build([row], run, configure())
+    summary = decert.build([row], run, configure(), exhaustive=True)
     assert roles_called(server) == {"verifier": 1, "matcher": 1}
     assert summary.counts.labels["support"] == {"supplied": 1, "hosted_vllm/small": 1}
 
 
 def test_sample_more_adds_new_samples_each_time(run, server, configure):
-    assert decert.build([labelled()], run, configure(), sample_more=True).counts.judgments == {"scored": 6}
-    earlier = read_lines(run / "pools.jsonl")
-    assert decert.build(earlier, run, configure(), sample_more=True).counts.judgments == {"scored": 10}
+    rows = [labelled()]
+    for judgments in (6, 10):
+        decert.build(rows, run, configure(), sample_more=True)
+        rows = read_lines(run / "pools.jsonl")
+        assert len(rows[0]["judgments"]) == judgments
     assert len(server.calls_of("judge")) == 2
 
 

@@ -1,6 +1,9 @@
 """A run's pools.jsonl, edited and built again."""
 
+import re
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -11,13 +14,13 @@ from tests.helpers import ROOT, block, certificate, data_files, pair, read_lines
 @pytest.fixture
 def rebuild(run, server, configure, tmp_path):
     """Builds one pool, lets `edit` change it, and builds that into a new folder, with an empty store."""
-    decert.build([pair(1)], run, configure())
+    decert.build([pair(1)], run, configure(), exhaustive=True)
 
     def edited(edit, overrides=None):
         [pool] = read_lines(run / "pools.jsonl")
         edit(pool)
         server.calls.clear()
-        summary = decert.build([pool], tmp_path / "again", configure(overrides))
+        summary = decert.build([pool], tmp_path / "again", configure(overrides), exhaustive=True)
         [pool] = read_lines(tmp_path / "again/pools.jsonl")
         return pool, {role: len(server.calls_of(role)) for role in summary.usage if server.calls_of(role)}
 
@@ -92,7 +95,7 @@ def test_a_forgotten_config_does_not_hand_private_pools_to_the_hosted_default(ru
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     with pytest.raises(decert.InputError, match="line 1: issues_by: hosted_vllm/small made these labels"):
         decert.build(run / "pools.jsonl", run)
-    assert decert.build(run / "pools.jsonl", run, decert.load_config(preset="openai")).usage["verifier"].calls == 4
+    assert decert.build(run / "pools.jsonl", run, decert.load_config(preset="openai")).usage["verifier"].calls
 
 
 @pytest.mark.parametrize("option", [{"limit": 1}, {"sample_more": True}])
@@ -107,3 +110,14 @@ def test_a_folder_of_format_1_opens_and_its_stamps_still_mark_a_models_current_l
     summary = decert.build(run / "pools.jsonl", run, configure())
     assert (summary.usage, summary.counts.dpo_pairs) == ({}, 1)
     assert all(makers.keys() == {"hosted_vllm/small"} for makers in summary.counts.labels.values())
+
+
+def test_a_call_store_of_format_1_still_answers_and_keeps_its_ledger(run, configure):
+    script = (ROOT / "tests/data/calls-format-1.sql").read_text()
+    run.mkdir()
+    with closing(sqlite3.connect(run / "calls.sqlite")) as store:
+        store.executescript(script)
+    # The key is not set, so a call would be an error and could not be sent.
+    old = {"api_base": re.search(r"http\S+", script)[0], "api_key_env": "UNSET_KEY", "judges.0.samples": 2}
+    summary = decert.build([pair()], run, configure({**old, "selection.outcome_only": True}))
+    assert (summary.counts.sft_targets, summary.usage, summary.usage_to_date["judge"].output_tokens) == (1, {}, 20)

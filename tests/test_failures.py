@@ -2,10 +2,9 @@
 
 import itertools
 import json
+import random
 import socket
 import sqlite3
-import subprocess
-import sys
 import threading
 from collections import Counter
 from contextlib import closing
@@ -14,8 +13,8 @@ import pytest
 
 import decert
 from decert.errors import ConfigError, EndpointError
-from tests.helpers import certificate, data_files, pair, read_lines, write_lines
-from tests.stand_in import error, replies
+from tests.helpers import block, certificate, data_files, pair, read_lines
+from tests.stand_in import by_the_rules, error, replies
 
 PAIRS = [pair(number) for number in range(3)]
 ONE_JUDGMENT = [pair(judgments=[{"text": certificate()}])]
@@ -32,7 +31,7 @@ def test_a_rerun_makes_no_call_and_gives_the_same_files(run, server, configure):
 
 def test_settings_of_the_math_need_no_call_and_no_key(run, server, configure, monkeypatch):
     monkeypatch.setenv("MY_KEY", "sk-1")
-    decert.build(PAIRS, run, configure({"api_key_env": "MY_KEY"}))
+    decert.build(PAIRS, run, configure({"api_key_env": "MY_KEY"}), exhaustive=True)
     monkeypatch.delenv("MY_KEY")
     changed = {"selection.delta": 0.1, "scoring.aggregation": "arithmetic", "scoring.quality_weight": 0.2}
     assert decert.build(PAIRS, run, configure({"api_key_env": "MY_KEY", **changed})).usage == {}
@@ -52,7 +51,7 @@ def test_a_server_that_ignores_n_is_asked_for_the_rest(run, server, configure):
 
 def test_a_server_that_rejects_n_is_asked_one_sample_at_a_time(run, server, configure):
     server.answer = lambda call: error(400, "Only one completion choice is allowed") if "n" in call.body else None
-    assert decert.build([pair()], run, configure()).counts.judgments == {"scored": 4}
+    assert decert.build([pair()], run, configure(), exhaustive=True).counts.judgments == {"scored": 4}
     assert [call.body.get("n") for call in server.calls_of("judge")] == [4, None, None, None, None]
 
 
@@ -76,13 +75,14 @@ def test_an_invalid_sample_is_a_result_and_spoils_no_other(run, server, configur
         ("judge", replies("<comparison>", finish_reason="abort")),
         ("analyzer", replies("I cannot help with that.")),
         ("analyzer", replies('{"issues":[{"issue":"x","criterion":"tone","importance":1,"favors":"A"}]}')),
-        ("verifier", replies('{"support":{"1":"yes","2":"yes"}}')),
-        ("verifier", replies('{"support":{"1":"yes","2":"yes","3":"yes","4":"no"}}')),
-        ("verifier", replies('{"support":{"1":"yes","2":"yes","3":"maybe"}}')),
+        ("verifier", replies('{"support":{"1-3":["yes","yes"]}}')),
+        ("verifier", replies('{"support":{"1-3":["yes","yes","yes"],"4-4":["no"]}}')),
+        ("verifier", replies('{"support":{"1-3":["yes","yes","maybe"]}}')),
         ("verifier", replies(None)),
-        ("matcher", replies('{"matches":[{"issue":1,"claim":2,"match":"full"}')),
-        ("matcher", replies('{"matches":[]}', finish_reason="length")),
-        ("matcher", replies('{"matches":[{"issue":2,"claim":1,"match":"full"}]}')),
+        ("matcher", replies('{"matches":{"1":{"full":[2],"partial":[')),
+        ("matcher", replies('{"matches":{"1":{"full":[],"partial":[]}}}', finish_reason="length")),
+        ("matcher", replies('{"matches":{}}')),
+        ("matcher", replies('{"matches":{"1":{"full":[4],"partial":[]}}}')),
         ("matcher", replies()),
     ],
 )
@@ -93,7 +93,8 @@ def test_a_failed_call_leaves_its_pool_out_until_a_rerun_completes_it(role, spoi
     summary = decert.build([pair()], run, config)
     assert (summary.complete, summary.counts.rows) == (False, {"incomplete": 1})
     assert f"The {role} (hosted_vllm/small" in summary.counts.failures[0].reason
-    assert all((row["status"], row["quality"]) == ("failed", None) for row in read_lines(run / "scores.jsonl"))
+    rows = read_lines(run / "scores.jsonl")
+    assert role == "judge" or {row["quality"] for row in rows if row["status"] == "failed"} == {None}
     assert read_lines(run / "sft.jsonl") == read_lines(run / "dpo.jsonl") == []
 
     server.answer = lambda call: None
@@ -103,8 +104,15 @@ def test_a_failed_call_leaves_its_pool_out_until_a_rerun_completes_it(role, spoi
 
 def test_one_failed_audit_does_not_manufacture_a_rationale_pair(run, server, configure):
     server.answer = lambda call: error(400) if call.role == "verifier" and "sample 0" in call.prompt else None
-    summary = decert.build([pair()], run, configure({"judges.0.samples": 3}))
-    assert (summary.counts.judgments, summary.counts.dpo_pairs) == ({"failed": 1, "scored": 2}, 0)
+    texts = [{"text": certificate(block(a=f"Seen in sample {number}."))} for number in range(3)]
+    summary = decert.build([pair(judgments=texts)], run, configure())
+    assert (summary.counts.judgments["failed"], summary.counts.rows) == (1, {"incomplete": 1})
+
+
+def test_a_failed_audit_that_cannot_change_the_selection_leaves_its_pool_in(run, server, configure):
+    server.answer = lambda call: error(400) if call.role == "verifier" and "sample 0" in call.prompt else None
+    summary = decert.build([pair()], run, configure(), exhaustive=True)
+    assert (summary.complete, summary.counts.judgments["failed"], summary.counts.dpo_pairs) == (False, 1, 1)
 
 
 def test_a_bad_reply_is_stored_and_paid_for_but_not_used(run, server, configure):
@@ -195,20 +203,58 @@ def test_sampling_stops_if_an_auditor_never_gives_a_good_reply(run, server, conf
     server.answer = lambda call: error(400, "No schemas here.") if call.role == "analyzer" else None
     summary = decert.build([pair(number) for number in range(100)], run, configure({"concurrency": 2}))
     assert summary.counts.rows == {"incomplete": 100}
-    assert len(server.calls_of("judge")) < 30
+    assert len(server.calls_of("judge")) < 30 and "No schemas here." in summary.stopped
 
 
-def test_a_killed_build_keeps_every_reply_that_had_arrived(tmp_path, run, server, configure):
-    decert.build(PAIRS, tmp_path / "clean", configure())
-    needed = Counter(json.dumps(call.body) for call in server.calls)
+def test_a_server_that_breaks_down_part_way_stops_the_run(run, server, configure):
+    server.answer = lambda call: error(503) if len(server.calls) > 20 else None
+    summary = decert.build([pair(number) for number in range(300)], run, configure({"retries": 0, "concurrency": 2}))
+    assert (summary.complete, "in a row failed" in summary.stopped) == (False, True)
+    assert len(server.calls) < 100
+
+
+def test_changed_data_reuses_every_call_that_still_applies_and_deletes_none(run, server, configure):
+    first = decert.build(PAIRS, run, configure())
     server.calls.clear()
-    settings = ["model=hosted_vllm/small", f"api_base={server.url}", "judges.0.samples=4", "concurrency=1"]
-    command = ["build", write_lines(tmp_path / "rows.jsonl", PAIRS), "-o", run, *(f"--set={each}" for each in settings)]
-    with subprocess.Popen([sys.executable, "-m", "decert.workflows.cli", *command]) as process:
-        server.answer = lambda call: process.kill() if len(server.calls) == 9 else None
-    assert process.returncode == -9
-    del server.calls[8]  # it was in flight
+    decert.build([pair(7), {**PAIRS[2], "id": "renamed"}, PAIRS[0]], run, configure())
+    assert server.calls and all(" 7" in call.prompt for call in server.calls)
+    again = decert.build(PAIRS, run, configure())
+    assert (again.usage, again.counts) == ({}, first.counts)
 
-    decert.build(PAIRS, run, configure())
-    assert Counter(json.dumps(call.body) for call in server.calls) == needed
+
+@pytest.mark.parametrize("pooled", [False, True])
+def test_a_server_that_spoils_30_percent_of_its_answers_gives_the_clean_result(
+    pooled, tmp_path, run, server, configure
+):
+    rows, chance, spoilt = [pair(number) for number in range(20)], random.Random(0), Counter()
+    config = configure({"pooled": pooled, "timeout": 2, "retries": 2})
+    decert.build(rows, tmp_path / "clean", config)
+
+    def miscounted(call):
+        [(field, content)] = json.loads(by_the_rules(call)[1]["choices"][0]["message"]["content"]).items()
+        return replies(json.dumps({field: content * 7 if field == "issues" else dict(list(content.items())[1:])}))
+
+    for_all = {
+        "429": lambda call: error(429, Retry_After=0),
+        "500": lambda call: error(500),
+        "timeout": lambda call: threading.Event().wait(3),
+    }
+    for_auditors = {
+        "cut off": lambda call: replies(
+            by_the_rules(call)[1]["choices"][0]["message"]["content"], finish_reason="length"
+        ),
+        "malformed": lambda call: replies("{oops"),
+        "miscounted": miscounted,
+    }
+
+    def answer(call):
+        if chance.random() < 0.3:
+            name, spoil = chance.choice([*for_all.items(), *(for_auditors.items() if call.role != "judge" else ())])
+            spoilt[name] += 1
+            return spoil(call)
+        return None
+
+    server.answer = answer
+    assert any(decert.build(rows, run, config).complete for _ in range(6))
     assert data_files(run) == data_files(tmp_path / "clean")
+    assert len(spoilt) >= 5

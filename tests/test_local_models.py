@@ -33,7 +33,7 @@ def real_nli():
 
 def generate(chat, count, **settings):
     request = ChatRequest(MESSAGES, ReplyForm(str), range(count))
-    return asyncio.run(chat.complete(JudgeSettings(model="local/x", max_tokens=12, **settings), request, count))
+    return asyncio.run(chat.complete(JudgeSettings(model="local/x", max_tokens=12, **settings), request, count, None))
 
 
 def test_a_random_model_gives_well_formed_output_in_every_role(run, tiny_model):
@@ -48,7 +48,7 @@ def test_an_nli_model_verifies_and_matches_with_continuous_scores(run, tiny_nli)
     config = decert.load_config(
         preset="cpu", overrides={f"{r}.model": f"nli/{tiny_nli}" for r in ("verifier", "matcher")}
     )
-    decert.build([pair(issues=[issue()], judgments=[{"text": certificate()}])], run, config)
+    decert.build([pair(issues=[issue()], judgments=[{"text": certificate()}])], run, config, exhaustive=True)
     [row] = read_lines(run / "scores.jsonl")
     assert row["status"] == "scored" and all(0 < claim["support"] < 1 for claim in row["claims"])
     assert config.tau_loc < 1
@@ -68,7 +68,7 @@ def test_sharing_the_prompt_gives_what_plain_decoding_gives(tiny_model):
     prompt = torch.tensor([prompt_tokens(chat.tokenizer, MESSAGES)])
     form = ReplyForm(str, regex="[a-z ]+")
     settings = JudgeSettings(model="local/x", max_tokens=12, temperature=0)
-    replies = asyncio.run(chat.complete(settings, ChatRequest(MESSAGES, form, range(2)), 2)).replies
+    replies = asyncio.run(chat.complete(settings, ChatRequest(MESSAGES, form, range(2)), 2, None)).replies
     plain = chat.model.generate(prompt, max_new_tokens=12, logits_processor=[GrammarMask(chat._vocabulary, form, 1)])
     assert replies == [(chat.tokenizer.decode(plain[0, prompt.shape[1] :]), "length")] * 2
 

@@ -1,11 +1,12 @@
 """`decert build`: sample, audit, select."""
 
+import math
 from collections.abc import Iterator
 from contextlib import closing
 from os import PathLike
 
 from decert.building.conclusion import Conclusion, conclude
-from decert.building.intake import take_in
+from decert.building.intake import Intake, take_in
 from decert.building.tally import Tally
 from decert.building.work import Scope, Work
 from decert.calls import ChatMessages
@@ -13,9 +14,8 @@ from decert.config.loading import load_config
 from decert.config.settings import Config
 from decert.data.source import Data, source_name
 from decert.errors import InputError
-from decert.folders.files import sha256_of, write_record
 from decert.folders.rows import DpoRow, SftRow
-from decert.folders.run import DataRow, RunFolder
+from decert.folders.run import DataRow, RunDraft, RunFolder
 from decert.folders.summary import RunSummary
 from decert.programs.audit import Audit
 from decert.programs.gateway.cast import cast_of, check_access
@@ -25,6 +25,7 @@ from decert.programs.stream import completed
 from decert.selection import Candidate
 from decert.signatures.quoting import defused
 from decert.terminal import Terminal
+from decert.workflows.estimate import confirm_cost
 
 
 def build(
@@ -36,41 +37,60 @@ def build(
     sample_more: bool = False,
     limit: int | None = None,
     split: str | None = None,
+    max_cost: float | None = None,
+    yes: bool = False,
     quiet: bool = False,
 ) -> RunSummary:
     """Turns preference pairs into SFT targets and DPO pairs, in the run folder `out`. Running it again resumes.
 
-    `data` is a JSON Lines file, "nvidia/HelpSteer3" or a list of rows. If calls failed, the summary's `complete` is
-    false, and their pools are left out until a rerun completes them.
+    `data` is a JSON Lines file, "nvidia/HelpSteer3" or a list of rows. `max_cost` caps the dollars of all builds in
+    the folder. Without it or `yes`, a costly build asks first. If calls failed or were not made, the summary's
+    `complete` is false, and the pools that depend on them are left out until a rerun completes them.
     """
     config, folder, terminal = config or load_config(), RunFolder(out), Terminal(quiet)
     if (limit or sample_more) and folder.is_source(data):
         raise InputError(f"{data}: a limit or more samples would change this very file. Choose another run folder.")
-    scope = Scope(exhaustive=exhaustive, sample_more=sample_more, outcome_only=config.selection.outcome_only)
-    with take_in(data, config, scope, split, limit) as intake:
-        cast, tally = cast_of(config, intake.roles), Tally(intake.dropped)
+    if max_cost is not None and not 0 <= max_cost < math.inf:
+        raise InputError(f"max-cost: should be a sum of dollars, 0 or more, and is {max_cost}")
+    with take_in(data, config, Scope(exhaustive=exhaustive, sample_more=sample_more), split, limit) as intake:
+        cast = cast_of(config, intake.roles)
         if not folder.calls.exists():  # otherwise the store may hold every reply, and then no key is needed
             check_access(cast)
-        with folder.opened() as store, closing(Gateway(cast, store, terminal)) as gateway:
-            with folder.writing(terminal) as write, terminal.progress("Pools", intake.count) as advance:
-                for work in completed(intake.pools, Audit(config, gateway), gateway, advance):
-                    conclusion = conclude(work, config)
-                    tally.add(work, conclusion)
-                    for row in _rows(work, conclusion):
-                        write(row)
-            counts = tally.counts()
-            summary = RunSummary(
-                complete=not counts.failures,
-                source=source_name(data),
-                counts=counts,
-                usage=store.usage(),
-                usage_to_date=store.usage(to_date=True),
-                judge=judge_prompt(config),
-                config=config.model_dump(mode="json"),
-                pools_sha256=sha256_of(folder.pools),
-            )
-            write_record(folder.summary, summary)
-    return summary
+        with folder.opened() as store, closing(Gateway(cast, store, terminal, max_cost, folder.batches)) as gateway:
+            if max_cost is None and not yes:
+                confirm_cost(intake, store, terminal)
+            gateway.run_batches()  # those that an earlier run left out
+            while True:
+                with folder.drafting() as draft:
+                    tally = _go_through(intake, gateway, draft, terminal)
+                    if gateway.run_batches():
+                        continue
+                    counts = tally.counts()
+                    summary = RunSummary(
+                        complete=not counts.failures and not tally.interruption,
+                        stopped=tally.interruption,
+                        source=source_name(data),
+                        counts=counts,
+                        usage=store.usage(),
+                        usage_to_date=store.usage(to_date=True),
+                        judge=judge_prompt(config),
+                        config=config.model_dump(mode="json"),
+                        pools_sha256=draft.finish_rows(),
+                    )
+                    draft.publish(summary, terminal)
+                    return summary
+
+
+def _go_through(intake: Intake, gateway: Gateway, draft: RunDraft, terminal: Terminal) -> Tally:
+    """One pass over the pools. Those that need a batched role go as far as the store takes them."""
+    tally = Tally(intake.dropped)
+    with terminal.progress("Pools", len(intake.needs), note=gateway.ledger) as advance:
+        for work in completed(intake.pools(), Audit(intake.config, gateway), gateway, advance):
+            conclusion = conclude(work)
+            tally.add(work, conclusion)
+            for row in _rows(work, conclusion):
+                draft.add(row)
+    return tally
 
 
 def _rows(work: Work, conclusion: Conclusion) -> Iterator[DataRow]:

@@ -18,6 +18,6 @@ def inspect(
     """The rows that a build would take, in the native form and with their responses in the source's order."""
     with take_in(data, config or load_config(), Scope(), split, limit) as intake:
         dropped = f" Dropped: {listed(intake.dropped)}." if intake.dropped else ""
-        Terminal(quiet).say(f"{intake.count:,} rows.{dropped}")
-        for work in intake.pools:
+        Terminal(quiet).say(f"{len(intake.needs):,} rows.{dropped}")
+        for work in intake.pools():
             yield work.pool.exchanged() if work.pool.swapped and not work.pool.brings_work else work.pool

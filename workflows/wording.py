@@ -6,7 +6,10 @@ from pathlib import Path
 from statistics import mean
 from typing import TYPE_CHECKING
 
+from decert.terminal import dollars
+
 if TYPE_CHECKING:
+    from decert.building.estimate import Estimate
     from decert.folders.judge import JudgeSummary, StageSummary
     from decert.folders.summary import RunSummary, Usage
 
@@ -28,7 +31,7 @@ def describe_run(summary: "RunSummary", folder: Path) -> str:
             for maker, count in makers.items()
         )
         rows.append((kind.capitalize(), f"{', '.join(made)} {_LABEL_KINDS[kind]}"))
-    rows += [(role.capitalize(), _spent(usage)) for role, usage in summary.usage.items()] or [("Calls", "none")]
+    rows += _by_role(summary.usage)
     left_out = counts.zero_quality_targets_left_out
     note = f" ({left_out:,} of quality 0 left out)" if left_out else ""
     rows += [
@@ -39,7 +42,17 @@ def describe_run(summary: "RunSummary", folder: Path) -> str:
     if counts.failures:
         lines.append(f"Calls failed for {len(counts.failures):,} pools. Run the same command again to retry them.")
         lines += [f"  {failure.id}: {failure.reason}" for failure in counts.failures[:_FAILURES_SHOWN]]
+    if summary.stopped:
+        lines.append(f"Stopped early: {summary.stopped}")
     return "\n".join(lines)
+
+
+def describe_estimate(estimate: "Estimate") -> str:
+    total = f"about {dollars(estimate.usd)}"
+    if estimate.unpriced:
+        total += f", without {' and '.join(estimate.unpriced)}, whose price is unknown"
+    spent = [("Spent", f"{dollars(estimate.spent)} so far")] if estimate.spent else []
+    return _table([("Pools", f"{estimate.pools:,}"), *spent, *_by_role(estimate.usage), ("Estimate", total)])
 
 
 def describe_judge(summary: "JudgeSummary", folder: Path) -> str:
@@ -53,9 +66,14 @@ def _table(rows: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"{name:<12} {value}" for name, value in rows)
 
 
+def _by_role(usage: Mapping[str, "Usage"]) -> list[tuple[str, str]]:
+    return [(role.capitalize(), _spent(used)) for role, used in usage.items()] or [("Calls", "none")]
+
+
 def _spent(usage: "Usage") -> str:
-    cost = "cost unknown" if usage.usd is None else f"${usage.usd:,.4f}"
-    return f"{usage.calls:,} calls, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out, {cost}"
+    cost = "cost unknown" if usage.usd is None else dollars(usage.usd)
+    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+    return f"{usage.calls:,} calls, {usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out, {cost}"
 
 
 def _stage(stage: "StageSummary") -> str:

@@ -2,14 +2,12 @@
 
 from typing import Any, Literal, NamedTuple
 
+from decert.building.contenders import is_settled
 from decert.building.work import Work
 from decert.certificate import scores
+from decert.certificate.assessment import Assessment
 from decert.certificate.form import Certificate, other_side
-from decert.certificate.graph import chain_validity
-from decert.certificate.labels import support_value
 from decert.certificate.parser import Invalid
-from decert.config.settings import Config
-from decert.errors import InvalidJudgment
 from decert.folders.rows import ScoreRow
 from decert.selection import Candidate, Selection, select
 
@@ -22,66 +20,59 @@ class Conclusion(NamedTuple):
     selection: Selection = Selection()
 
 
-def conclude(work: Work, config: Config) -> Conclusion:
-    rows = [_score_row(work, index, config) for index in range(len(work.judgments))]
-    standing = {index: found for index, found in work.valid.items() if rows[index].status != "invalid"}
-    if work.sampling_failure:
+def conclude(work: Work) -> Conclusion:
+    rows = [_score_row(work, index) for index in range(len(work.judgments))]
+    if work.needs_samples:
         return Conclusion(rows, "incomplete")
     if work.has_no_issue:
         return Conclusion(rows, "no_issues")
-    if not standing:
+    if not (valid := work.valid):
         return Conclusion(rows, "no_valid_judgment")
-    if all(certificate.verdict != work.pool.winner for certificate in standing.values()):
+    if not any(map(work.is_right, valid)):
         return Conclusion(rows, "all_wrong")
-    if any(row.status == "failed" for row in rows):
+    if work.is_scored and not is_settled(work):
         return Conclusion(rows, "incomplete")
     candidates = [
-        Candidate(certificate.render(), certificate.verdict == work.pool.winner, rows[index].quality)
-        for index, certificate in standing.items()
+        Candidate(certificate.render(), work.is_right(index), rows[index].quality)
+        for index, certificate in work.parsed.items()
+        if index in valid and (rows[index].quality is not None or not work.is_scored)
     ]
-    selection = select(candidates, config.selection, config.seed)
+    selection = select(candidates, work.config.selection, work.config.seed)
     if selection.pair is None:
         return Conclusion(rows, "no_pair", selection)
     return Conclusion(rows, "outcome_pair" if selection.pair.kind == "outcome" else "rationale_pair", selection)
 
 
-def _score_row(work: Work, index: int, config: Config) -> ScoreRow:
-    pool, certificate = work.pool, work.certificates[index]
-    row = {"id": pool.id, "judgment": index, "model": work.judgments[index].model, "swapped": pool.swapped}
-    if isinstance(certificate, Invalid):
-        return ScoreRow.model_validate({**row, "status": "invalid", "reason": certificate.reason})
-    row["verdict"] = other_side(certificate.verdict) if pool.swapped else certificate.verdict
-    try:
-        found = _scores(work, index, certificate, config)
-    except InvalidJudgment as problem:
-        return ScoreRow.model_validate({**row, "verdict": None, "status": "invalid", "reason": str(problem)})
-    if "quality" in found:
-        row["status"] = "scored"
+def _score_row(work: Work, index: int) -> ScoreRow:
+    pool, certificate, found = work.pool, work.certificates[index], work.assessment(index)
+    row: dict[str, Any] = {"id": pool.id, "judgment": index, "model": work.judgments[index].model}
+    if isinstance(found, Invalid):
+        return ScoreRow(**row, swapped=pool.swapped, status="invalid", reason=found.reason)
+    assert isinstance(certificate, Certificate)
+    row |= {
+        "swapped": pool.swapped,
+        "verdict": other_side(certificate.verdict) if pool.swapped else certificate.verdict,
+    }
+    row |= _scores(certificate, found) if work.is_scored else {"claims": list(map(vars, certificate.claims))}
+    if pool.issues and work.is_scored and (quality := found.quality.exact) is not None:
+        total = scores.total(work.is_right(index), quality, work.config.scoring.quality_weight)
+        row |= {"status": "scored", "quality": quality, "total": total}
     elif index in work.failures:
         row |= {"status": "failed", "reason": work.failures[index]}
     else:
-        row |= {"status": "skipped", "reason": work.reason_not_to_audit}
-    return ScoreRow.model_validate(row | found)
+        reason = work.interruption or work.reason_not_to_audit or "it cannot change the selection"
+        row |= {"status": "skipped", "reason": reason}
+    return ScoreRow.model_validate(row)
 
 
-def _scores(work: Work, index: int, certificate: Certificate, config: Config) -> dict[str, Any]:
-    """Every score that the labels at hand allow."""
-    judgment, claims, policy = work.judgments[index], certificate.claims, work.policy
-    if judgment.support is None or work.scope.outcome_only or work.has_no_issue:
-        return {"claims": [vars(claim) for claim in claims]}
-    support = [support_value(label) for label in judgment.support]
-    validity = chain_validity(claims, support)
-    intervals = scores.intervals(claims, validity, policy, config.tau_loc)
-    soundness = scores.soundness(claims, validity, policy)
-    decision_support = scores.decision_support(scores.margin(intervals, certificate.verdict, policy))
-    labelled = [
+def _scores(certificate: Certificate, found: Assessment) -> dict[str, Any]:
+    """Every score that the labels at hand fix."""
+    fixed = {name: getattr(found, name).exact for name in ("soundness", "coverage", "decision_support")}
+    if found.verification is None:
+        return {**fixed, "claims": list(map(vars, certificate.claims))}
+    support, validity, intervals = found.verification
+    claims = [
         {**vars(claim), "support": own, "validity": chain}
-        for claim, own, chain in zip(claims, support, validity, strict=True)
+        for claim, own, chain in zip(certificate.claims, support, validity, strict=True)
     ]
-    found = {"claims": labelled, "intervals": intervals, "soundness": soundness, "decision_support": decision_support}
-    if judgment.matches is None or not work.pool.issues:
-        return found
-    coverage = scores.coverage(work.pool.issues, judgment.matches, validity)
-    quality = scores.quality(soundness, coverage, decision_support, config.scoring.aggregation)
-    total = scores.total(certificate.verdict == work.pool.winner, quality, config.scoring.quality_weight)
-    return found | {"coverage": coverage, "quality": quality, "total": total}
+    return {**fixed, "claims": claims, "intervals": intervals}

@@ -16,6 +16,7 @@ class Tally:
         self._labels: dict[str, Counter[str]] = defaultdict(Counter)
         self._distinct: list[int] = []
         self._failures: list[Failure] = []
+        self.interruption: str | None = None
         self._targets = self._zero_quality = 0
 
     def add(self, work: Work, conclusion: Conclusion) -> None:
@@ -28,11 +29,11 @@ class Tally:
             self._zero_quality += 1
         if work.judgments:
             self._distinct.append(len({judgment.text for judgment in work.judgments}))
-        failed = (row.reason for row in conclusion.scores if row.status == "failed")
-        if reason := work.sampling_failure or next(failed, None):
+        self.interruption = self.interruption or work.interruption
+        if reason := work.sampling_failure or next(iter(work.failures.values()), None):
             self._failures.append(Failure(id=work.pool.id, reason=reason))
         self._count_labels("issues", work.pool.issues, work.pool.issues_by)
-        for index in work.valid:
+        for index in work.parsed:
             judgment = work.judgments[index]
             self._count_labels("support", judgment.support, judgment.support_by)
             self._count_labels("matches", judgment.matches, judgment.matches_by)

@@ -1,13 +1,14 @@
-"""A pool on its way through a build, and what is still to be asked about it."""
+"""A pool on its way through a build, and what is known of it so far."""
 
 from dataclasses import dataclass, field
 
+from decert.certificate.assessment import Assessment, assess
 from decert.certificate.form import Certificate
 from decert.certificate.parser import Invalid, parse_certificate
 from decert.certificate.policy import Policy
-from decert.config.roles import RoleName
-from decert.config.settings import AUDITORS
+from decert.config.settings import Config
 from decert.data.pool import Judgment, Pool
+from decert.errors import InvalidJudgment
 from decert.records import Record
 
 
@@ -16,72 +17,97 @@ class Scope(Record):
 
     exhaustive: bool = False
     sample_more: bool = False
-    outcome_only: bool = False
 
 
 @dataclass
 class Work:
-    """`certificates` runs beside `pool.judgments`. `failures` gives, by a judgment's index, why it has no labels."""
+    """`certificates` runs beside `pool.judgments`. `failures` gives, by a judgment's index, why it lacks labels.
+    `interruption` says why a call that the pool needs was not made."""
 
     pool: Pool
     domain: str
-    policy: Policy
+    config: Config
     scope: Scope
     certificates: list[Certificate | Invalid] = field(default_factory=list)
     failures: dict[int, str] = field(default_factory=dict)
     sampling_failure: str | None = None
+    interruption: str | None = None
+    is_sampled: bool = False
+    _assessments: dict[int, Assessment | Invalid] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._parse_new_judgments()
+
+    @property
+    def policy(self) -> Policy:
+        return self.config.known_policies[self.domain]
 
     @property
     def judgments(self) -> list[Judgment]:
         return self.pool.judgments or []
 
     @property
-    def valid(self) -> dict[int, Certificate]:
+    def parsed(self) -> dict[int, Certificate]:
+        """The judgments that read as certificates, by index. Verification may yet show one to be invalid."""
         return {index: found for index, found in enumerate(self.certificates) if isinstance(found, Certificate)}
 
     @property
+    def valid(self) -> dict[int, Assessment]:
+        found = {index: self.assessment(index) for index in range(len(self.certificates))}
+        return {index: each for index, each in found.items() if isinstance(each, Assessment)}
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether labels count at all."""
+        return not self.config.selection.outcome_only and self.pool.issues != []
+
+    @property
     def has_no_issue(self) -> bool:
-        return self.pool.issues == [] and not self.scope.outcome_only
+        return self.pool.issues == [] and not self.config.selection.outcome_only
 
     @property
     def needs_samples(self) -> bool:
-        return (self.pool.judgments is None or self.scope.sample_more) and not self.has_no_issue
+        return (self.pool.judgments is None or self.scope.sample_more) and not (self.is_sampled or self.has_no_issue)
 
     @property
     def reason_not_to_audit(self) -> str | None:
-        if self.scope.outcome_only:
+        if self.config.selection.outcome_only:
             return "an outcome-only build audits nothing"
         if self.has_no_issue:
             return "the pair has no issue"
-        if self.sampling_failure:
+        if self.needs_samples:
             return "the pool's samples could not be had"
-        if not any(self.scope.exhaustive or found.verdict == self.pool.winner for found in self.valid.values()):
+        if not any(self.scope.exhaustive or self.is_right(index) for index in self.valid):
             return "no verdict in the pool is right"
         return None
 
-    def roles_needed(self) -> set[RoleName]:
-        """The roles that may be called for this pool."""
-        roles: set[RoleName] = set()
-        if self.needs_samples:
-            roles |= {"judge"} if self.scope.outcome_only else {"judge", *AUDITORS}
-        elif not self.reason_not_to_audit:
-            judgments = [self.judgments[index] for index in self.valid]
-            roles.add("analyzer")
-            if any(judgment.support is None for judgment in judgments):
-                roles.add("verifier")
-            if any(judgment.matches is None for judgment in judgments):
-                roles.add("matcher")
-        return roles if self.pool.issues is None else roles - {"analyzer"}
+    def is_right(self, index: int) -> bool:
+        found = self.certificates[index]
+        return isinstance(found, Certificate) and found.verdict == self.pool.winner
+
+    def assessment(self, index: int) -> Assessment | Invalid:
+        if index not in self._assessments:
+            self._assessments[index] = self._assess(index)
+        return self._assessments[index]
 
     def update(self, **fields: object) -> None:
         self.pool = self.pool.model_copy(update=fields)
+        self._assessments.clear()
         self._parse_new_judgments()
 
     def update_judgment(self, index: int, **fields: object) -> None:
         self.judgments[index] = self.judgments[index].model_copy(update=fields)
+        self._assessments.pop(index, None)
+
+    def _assess(self, index: int) -> Assessment | Invalid:
+        certificate, judgment, config = self.certificates[index], self.judgments[index], self.config
+        if isinstance(certificate, Invalid):
+            return certificate
+        labels = (judgment.support, self.pool.issues, judgment.matches) if self.is_scored else (None, None, None)
+        try:
+            return assess(certificate, *labels, self.policy, config.scoring.aggregation, config.tau_loc)
+        except InvalidJudgment as problem:
+            return Invalid(reason=str(problem))
 
     def _parse_new_judgments(self) -> None:
         for judgment in self.judgments[len(self.certificates) :]:

@@ -22,6 +22,10 @@ class Interval(NamedTuple):
     low: float
     high: float
 
+    @property
+    def exact(self) -> float | None:
+        return self.high if self.low == self.high else None
+
 
 def soundness(claims: Sequence[Claim], validity: Sequence[float], policy: Policy) -> float:
     """Eq. 7."""

@@ -9,8 +9,9 @@ from decert.records import FieldError
 Settings = dict[str, Any]
 
 # At the top level, these set every role at once.
-SHARED_KEYS = ("model", "api_base", "api_key_env", "concurrency", "timeout", "retries")
 _SERVER_KEYS = ("api_base", "api_key_env")
+_LIMIT_KEYS = ("concurrency", "requests_per_minute", "tokens_per_minute", "timeout", "retries")
+SHARED_KEYS = ("model", *_SERVER_KEYS, *_LIMIT_KEYS, "batch", "price")
 
 
 def lay_over(preset: Settings, written: Settings) -> Settings:
@@ -22,6 +23,8 @@ def lay_over(preset: Settings, written: Settings) -> Settings:
     for role in AUDITORS:
         settings[role] = _role(preset[role], shared, written.get(role, {}))
     settings["judges"] = _judges(preset["judges"], shared, written.get("judges", {}))
+    if "price" in shared and "model" not in shared:
+        raise FieldError(["price"], "is that of the top-level model, and there is none. Give it to a role.")
     return settings
 
 
@@ -64,6 +67,10 @@ def _role(inherited: Settings, shared: Settings, own: Any) -> Any:
     shared_provider = provider_of({**inherited, **shared}.get("model"))
     if provider != provider_of(inherited.get("model")):
         inherited = _without_server(inherited)
+    if provider != "openai":
+        shared = {key: value for key, value in shared.items() if key != "batch"}
+    if own.get("model", shared.get("model")) != shared.get("model"):
+        shared = {key: value for key, value in shared.items() if key != "price"}
     # The top-level key is for the top-level server, and must not follow a role to another.
     is_elsewhere = "api_base" in own or ("api_base" not in shared and provider != shared_provider)
     return {**inherited, **(_without_server(shared) if provider in IN_PROCESS or is_elsewhere else shared), **own}

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator, model_validator
 
 from decert.errors import ConfigError
-from decert.records import Record
+from decert.records import FieldError, Record
 
 RoleName = Literal["judge", "analyzer", "verifier", "matcher"]
 
@@ -25,17 +25,31 @@ def provider_of(model: object) -> str:
     return str(model).partition("/")[0]
 
 
+class Price(Record):
+    """Dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+    def of(self, input_tokens: int, output_tokens: int) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+
+
 class RoleSettings(Record):
     model: str
-    api_base: str | None = None
+    api_base: str | list[str] | None = None
     api_key_env: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
     temperature: float | None = Field(default=0, ge=0, le=2)
     top_p: float | None = Field(default=1, gt=0, le=1)
     max_tokens: int = Field(default=2048, ge=1)
     extra_body: dict[str, Any] = Field(default_factory=dict)
     concurrency: int = Field(default=16, ge=1, le=4096)
+    requests_per_minute: float | None = Field(default=None, gt=0)
+    tokens_per_minute: float | None = Field(default=None, gt=0)
     timeout: float = Field(default=600, gt=0)
     retries: int = Field(default=5, ge=0)
+    batch: bool = False
+    price: Price | None = None
 
     @field_validator("model")
     @classmethod
@@ -44,10 +58,12 @@ class RoleSettings(Record):
             raise ValueError("should start with a provider, as in openai/gpt-4o-mini or hosted_vllm/Qwen/Qwen3-8B")
         return model
 
-    @field_validator("api_base")
+    @field_validator("api_base", mode="before")
     @classmethod
-    def _is_a_plain_address(cls, api_base: str | None) -> str | None:
-        return api_base if api_base is None else _plain_address(api_base)
+    def _are_plain_addresses(cls, api_base: object) -> str | list[str] | None:
+        if isinstance(api_base, list | tuple) and api_base:
+            return list(dict.fromkeys(_plain_address(str(address)) for address in api_base))
+        return None if api_base is None else _plain_address(str(api_base))
 
     @model_validator(mode="after")
     def _has_an_address_if_needed(self) -> Self:
@@ -55,6 +71,8 @@ class RoleSettings(Record):
             raise ValueError(f"{self.model} runs in this process, so it takes no api_base")
         if self.provider == "hosted_vllm" and not self.address:
             raise ValueError(f"{self.model} needs an api_base, such as http://localhost:8000/v1")
+        if self.batch and (self.provider != "openai" or len(self.addresses) > 1):
+            raise FieldError(["batch"], "is for an openai/ model at one address, since it uses OpenAI's Batch API")
         return self
 
     @property
@@ -70,8 +88,20 @@ class RoleSettings(Record):
         return self.provider in IN_PROCESS
 
     @property
+    def is_free(self) -> bool:
+        """The user's own hardware costs nothing by the token, unless they give it a price."""
+        return self.price is None and self.provider in (*IN_PROCESS, *SELF_HOSTED)
+
+    @property
+    def addresses(self) -> tuple[str | None, ...]:
+        """One for each replica."""
+        return tuple(self.api_base) if isinstance(self.api_base, list) else (self.address,)
+
+    @property
     def address(self) -> str | None:
-        """`api_base`, or the provider's variable for it. None is the provider's own service."""
+        """The first `api_base`, or the provider's variable for it. None is the provider's own service."""
+        if isinstance(self.api_base, list):
+            return self.api_base[0]
         if self.api_base or self.in_process:
             return self.api_base
         for variable in _ADDRESS_VARIABLES.get(self.provider, (f"{self.provider.upper()}_API_BASE",)):
@@ -84,8 +114,8 @@ class RoleSettings(Record):
 
     @property
     def host(self) -> str:
-        if address := self.address:
-            return urlsplit(address).netloc
+        if self.address:
+            return ", ".join(urlsplit(address or "").netloc for address in self.addresses)
         return "api.openai.com" if self.provider == "openai" else f"the default address of {self.provider}"
 
     @property
@@ -116,6 +146,8 @@ def _plain_address(address: str) -> str:
     parts = urlsplit(address.strip())
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("should be an address such as http://localhost:8000/v1")
+    if "," in address or " " in address.strip():
+        raise ValueError("should be one address. Write replicas as a list: [http://a:8000/v1, http://b:8000/v1]")
     if parts.username or parts.password or parts.query:
         raise ValueError("should hold no password or query, since it is written to the run folder. Use api_key_env.")
     return parts.geturl().rstrip("/")

@@ -12,6 +12,7 @@ from decert.records import FieldError, Record
 from decert.selection import SelectionSettings
 
 AUDITORS: tuple[RoleName, ...] = ("analyzer", "verifier", "matcher")
+ROLES: tuple[RoleName, ...] = ("judge", *AUDITORS)
 
 # See "Thresholds" in docs/cpu.md.
 _NLI_TAU_LOC = 0.55
@@ -31,6 +32,7 @@ class Config(Record):
     analyzer: RoleSettings
     verifier: RoleSettings
     matcher: RoleSettings
+    pooled: bool = False
     policies: dict[str, Policy] = Field(default_factory=dict)
     default_domain: str | None = None
     scoring: ScoringSettings = ScoringSettings()

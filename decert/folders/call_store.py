@@ -2,33 +2,50 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from decert.calls import Completion, Reply
 from decert.errors import DecertError
 from decert.folders.files import require_format
 from decert.folders.summary import RUN_FORMAT, Usage
 
-# `problem` is null for a good reply. Only those are ever reused.
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE calls (
-    id INTEGER PRIMARY KEY, time TEXT DEFAULT CURRENT_TIMESTAMP, role TEXT, model TEXT, parameters TEXT,
-    input_tokens INTEGER, output_tokens INTEGER, usd REAL
-);
-CREATE TABLE replies (
-    call INTEGER REFERENCES calls, key TEXT, sample INTEGER, text TEXT, finish_reason TEXT, problem TEXT
-);
-CREATE INDEX replies_by_key ON replies (key);
-PRAGMA user_version = {RUN_FORMAT};
-COMMIT;
-"""
+# The step to each format. `problem` says why a reply was refused on arrival, and such a reply is never used.
+_FORMATS = (
+    """
+    CREATE TABLE calls (
+        id INTEGER PRIMARY KEY, time TEXT DEFAULT CURRENT_TIMESTAMP, role TEXT, model TEXT, parameters TEXT,
+        input_tokens INTEGER, output_tokens INTEGER, usd REAL
+    );
+    CREATE TABLE replies (
+        call INTEGER REFERENCES calls, key TEXT, sample INTEGER, text TEXT, finish_reason TEXT, problem TEXT
+    );
+    CREATE INDEX replies_by_key ON replies (key);
+    """,
+    """
+    ALTER TABLE calls ADD COLUMN cached_tokens INTEGER DEFAULT 0;
+    CREATE TABLE stored_batches (id TEXT PRIMARY KEY);
+    CREATE TABLE replicas (model TEXT, address TEXT, known_as TEXT, PRIMARY KEY (model, address));
+    """,
+)
+
+
+class Asked(NamedTuple):
+    """What a call was for."""
+
+    key: str
+    role: str
+    model: str
+    parameters: Mapping[str, Any]
+    samples: Sequence[int]
 
 
 class CallStore:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | str) -> None:
+        self._path = path
         try:
             # Opened and closed by the caller's thread, and used in between by the gateway's.
             self._database = sqlite3.connect(path, check_same_thread=False)
@@ -36,62 +53,83 @@ class CallStore:
             self._database.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
             )
-            if version := self._one("PRAGMA user_version"):
-                require_format(path, version, RUN_FORMAT)
-            else:
-                self._database.executescript(_SCHEMA)
+            if found := self._one("PRAGMA user_version"):
+                require_format(Path(path), found, RUN_FORMAT)
+            for version, step in enumerate(_FORMATS[found:], start=found + 1):
+                self._database.executescript(f"BEGIN; {step} PRAGMA user_version = {version}; COMMIT;")
             self._calls_before = self._one("SELECT coalesce(max(id), 0) FROM calls")
         except sqlite3.Error as error:
             raise DecertError(f"{path}: cannot be opened ({error})") from None
-        self._path = path
 
-    def good_replies(self, key: str) -> dict[int, Reply]:
+    def replies(self, key: str) -> list[tuple[int, Reply]]:
+        """With their sample numbers, the oldest first."""
         rows = self._database.execute(
-            "SELECT sample, text, finish_reason FROM replies WHERE key = ? AND problem IS NULL ORDER BY call DESC",
-            (key,),
+            "SELECT sample, text, finish_reason FROM replies WHERE key = ? AND problem IS NULL ORDER BY call", (key,)
         )
-        return {sample: Reply(text, finish_reason) for sample, text, finish_reason in rows}
+        return [(sample, Reply(text, finish_reason)) for sample, text, finish_reason in rows]
 
-    def add(
-        self,
-        *,
-        key: str,
-        role: str,
-        model: str,
-        parameters: Mapping[str, Any],
-        completion: Completion,
-        samples: Sequence[int],
-        problems: Sequence[str | None],
-    ) -> None:
-        replies = zip(samples, completion.replies, problems, strict=False)  # a server may give fewer than asked
-        try:
-            with self._database:
-                call = self._database.execute(
-                    "INSERT INTO calls (role, model, parameters, input_tokens, output_tokens, usd) "
-                    "VALUES (?,?,?,?,?,?)",
-                    (role, model, json.dumps(parameters), *completion[1:]),
-                ).lastrowid
-                self._database.executemany(
-                    "INSERT INTO replies VALUES (?,?,?,?,?,?)",
-                    [(call, key, sample, *reply, problem) for sample, reply, problem in replies],
-                )
-        except sqlite3.Error as error:
-            raise DecertError(f"{self._path}: a reply could not be stored ({error})") from None
+    def add(self, asked: Asked, completion: Completion, problems: Sequence[str | None] = ()) -> None:
+        with self._transaction():
+            self._insert(asked, completion, problems)
+
+    def add_batch(self, batch_id: str, answers: Iterable[tuple[Asked, Completion]]) -> None:
+        """All or nothing, and only once."""
+        with self._transaction():
+            if self._database.execute("INSERT OR IGNORE INTO stored_batches VALUES (?)", (batch_id,)).rowcount:
+                for asked, completion in answers:
+                    self._insert(asked, completion, ())
+
+    def known_as(self, model: str, addresses: Sequence[str | None]) -> str | None:
+        """The address under which these replicas' replies are stored: the one that any of them had before, so that
+        adding, removing or reordering replicas loses nothing."""
+        known = dict(self._database.execute("SELECT address, known_as FROM replicas WHERE model = ?", (model,)))
+        return next((known[address] for address in addresses if address in known), addresses[0])
+
+    def note_replicas(self, model: str, addresses: Sequence[str | None]) -> None:
+        known_as = self.known_as(model, addresses)
+        with self._transaction():
+            rows = [(model, address, known_as) for address in addresses if address]
+            self._database.executemany("INSERT OR IGNORE INTO replicas VALUES (?,?,?)", rows)
 
     def usage(self, *, to_date: bool = False) -> dict[str, Usage]:
         """By role, since the store was opened or `to_date`."""
         rows = self._database.execute(
             "SELECT role, count(*), sum(input_tokens), sum(output_tokens), "
-            "CASE count(usd) WHEN count(*) THEN sum(usd) END FROM calls WHERE id > ? GROUP BY role ORDER BY role",
+            "CASE count(usd) WHEN count(*) THEN sum(usd) END, sum(cached_tokens) "
+            "FROM calls WHERE id > ? GROUP BY role ORDER BY role",
             (0 if to_date else self._calls_before,),
         )
-        return {
-            role: Usage(calls=calls, input_tokens=read, output_tokens=written, usd=usd)
-            for role, calls, read, written, usd in rows
-        }
+        return {role: Usage(**dict(zip(Usage.model_fields, figures, strict=True))) for role, *figures in rows}
+
+    def spent(self) -> float:
+        """The dollars of every call that has a known price."""
+        return float(self._database.execute("SELECT total(usd) FROM calls").fetchone()[0])
 
     def close(self) -> None:
         self._database.close()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        try:
+            with self._database:
+                yield
+        except sqlite3.Error as error:
+            raise DecertError(
+                f"{self._path}: cannot be written ({error}). If the disk is full, make room and run the same command."
+            ) from None
+
+    def _insert(self, asked: Asked, completion: Completion, problems: Sequence[str | None]) -> None:
+        call = self._database.execute(
+            "INSERT INTO calls (role, model, parameters, input_tokens, output_tokens, usd, cached_tokens) "
+            "VALUES (?,?,?,?,?,?,?)",
+            (asked.role, asked.model, json.dumps(asked.parameters), *completion[1:]),
+        ).lastrowid
+        # A server may give fewer replies than were asked.
+        replies = zip(asked.samples, zip_longest(completion.replies, problems), strict=False)
+        self._database.executemany(
+            "INSERT INTO replies VALUES (?,?,?,?,?,?)",
+            [(call, asked.key, sample, *reply, problem) for sample, (reply, problem) in replies],
+        )
 
     def _one(self, query: str) -> int:
         return int(self._database.execute(query).fetchone()[0])

@@ -1,17 +1,18 @@
 """Writing so that a crash leaves the old file or the new one, and reading what was written."""
 
+import errno
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TextIO, TypeVar
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic_core import from_json
 
 from decert.data.source import located
-from decert.errors import InputError
+from decert.errors import DecertError, InputError
 from decert.records import Record
 
 Stored = TypeVar("Stored", bound=Record)
@@ -37,21 +38,45 @@ def holding(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    partial = path.with_name(f".{path.name}.partial")
+def needing_space(folder: Path | str) -> Iterator[None]:
     try:
-        with partial.open("w", encoding="utf-8", newline="\n") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise DecertError(f"{folder}: {error.strerror}. Make room there, and run the same command again.") from None
+
+
+class Draft:
+    """The next content of a file. Closing it throws it away, unless it was published."""
+
+    def __init__(self, path: Path) -> None:
+        self._target, self.path = path, path.with_name(f".{path.name}.partial")
+        self._file = self.path.open("w", encoding="utf-8", newline="\n")
+
+    def add(self, line: str) -> None:
+        self._file.write(f"{line}\n")
+
+    def finish(self) -> None:
+        """A full disk shows here at the latest."""
+        self._file.flush()
+        os.fsync(self._file.fileno())
+        self._file.close()
+
+    def publish(self) -> None:
+        self.path.replace(self._target)
+
+    def close(self) -> None:
+        with suppress(OSError):  # what could not be written is being thrown away
+            self._file.close()
+        self.path.unlink(missing_ok=True)
 
 
 def write_record(path: Path, record: Record) -> None:
-    with replacing(path) as file:
-        print(record.model_dump_json(indent=2), file=file)
+    with closing(Draft(path)) as draft:
+        draft.add(record.model_dump_json(indent=2))
+        draft.finish()
+        draft.publish()
 
 
 def read_record(path: Path, kind: type[Stored]) -> Stored:
@@ -66,8 +91,8 @@ def read_record(path: Path, kind: type[Stored]) -> Stored:
 
 
 def require_format(path: Path, found: object, known: int) -> None:
-    if found != known:
-        raise InputError(f"{path}: has format {found}, and this DeCert reads format {known}. A newer one may read it.")
+    if found not in range(1, known + 1):
+        raise InputError(f"{path}: has format {found}, and this DeCert reads up to {known}. A newer one may read it.")
 
 
 def sha256_of(path: Path) -> str:

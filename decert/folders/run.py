@@ -1,7 +1,7 @@
 """A run folder."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from os import PathLike
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from decert.data.pool import Pool
 from decert.errors import InputError
 from decert.folders.call_store import CallStore
-from decert.folders.files import holding, read_record, replacing, sha256_of
+from decert.folders.files import Draft, holding, needing_space, read_record, sha256_of
 from decert.folders.rows import DpoRow, ScoreRow, SftRow
 from decert.folders.summary import RunSummary
 from decert.terminal import Terminal
@@ -21,6 +21,7 @@ class RunFolder:
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path).expanduser()
         self.calls = self.path / "calls.sqlite"
+        self.batches = self.path / "batches"
         self.summary = self.path / "summary.json"
         self.pools = self.path / "pools.jsonl"
         self.scores = self.path / "scores.jsonl"
@@ -34,7 +35,7 @@ class RunFolder:
             self.read_summary()
         elif not self.calls.exists() and (theirs := [path.name for path in self._files.values() if path.exists()]):
             raise InputError(f"{self.path}: is no run folder, and its {theirs[0]} would be replaced. Choose another.")
-        with holding(self.path), closing(CallStore(self.calls)) as store:
+        with needing_space(self.path), holding(self.path), closing(CallStore(self.calls)) as store:
             yield store
 
     def is_source(self, data: object) -> bool:
@@ -46,23 +47,39 @@ class RunFolder:
         return read_record(self.summary, RunSummary)
 
     @contextmanager
-    def writing(self, terminal: Terminal) -> Iterator[Callable[[DataRow], None]]:
-        """Yields the function that adds a row to its file. The old files stay until the new ones are whole."""
+    def drafting(self) -> Iterator["RunDraft"]:
         with ExitStack() as stack:
-            files = {kind: stack.enter_context(replacing(path)) for kind, path in self._files.items()}
+            files = {**self._files, RunSummary: self.summary}
+            yield RunDraft(self, {kind: stack.enter_context(closing(Draft(path))) for kind, path in files.items()})
 
-            def write(row: DataRow) -> None:
-                files[type(row)].write((row.to_json() if isinstance(row, Pool) else row.model_dump_json()) + "\n")
 
-            yield write
-            for file in files.values():
-                file.flush()  # a full disk shows here, before any file is replaced
-            self._keep_edits(terminal)
+class RunDraft:
+    """The files of a build. The old ones stay until all the new ones are whole."""
 
-    def _keep_edits(self, terminal: Terminal) -> None:
-        if not self.pools.exists():
+    def __init__(self, folder: RunFolder, drafts: Mapping[type, Draft]) -> None:
+        self._folder, self._drafts = folder, drafts
+
+    def add(self, row: DataRow) -> None:
+        self._drafts[type(row)].add(row.to_json() if isinstance(row, Pool) else row.model_dump_json())
+
+    def finish_rows(self) -> str:
+        """Gives the digest of the pools, for the summary."""
+        for kind, draft in self._drafts.items():
+            if kind is not RunSummary:
+                draft.finish()
+        return sha256_of(self._drafts[Pool].path)
+
+    def publish(self, summary: RunSummary, terminal: Terminal) -> None:
+        self._drafts[RunSummary].add(summary.model_dump_json(indent=2))
+        self._drafts[RunSummary].finish()
+        self._keep_edits(summary, terminal)
+        for draft in self._drafts.values():
+            draft.publish()
+
+    def _keep_edits(self, new: RunSummary, terminal: Terminal) -> None:
+        folder = self._folder
+        if not folder.pools.exists() or (found := sha256_of(folder.pools)) == new.pools_sha256:
             return
-        found = sha256_of(self.pools)
-        if not self.summary.exists() or found != self.read_summary().pools_sha256:
-            copy = shutil.copyfile(self.pools, self.path / f"pools.edited-{found[:8]}.jsonl")
-            terminal.say(f"{self.pools} was edited since the last build. A copy of it is kept as {copy.name}.")
+        if not folder.summary.exists() or found != folder.read_summary().pools_sha256:
+            copy = shutil.copyfile(folder.pools, folder.path / f"pools.edited-{found[:8]}.jsonl")
+            terminal.say(f"{folder.pools} was edited since the last build. A copy of it is kept as {copy.name}.")

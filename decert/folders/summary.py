@@ -6,7 +6,7 @@ from typing import Any
 from decert.certificate.policy import Policy
 from decert.records import Record
 
-RUN_FORMAT = 1
+RUN_FORMAT = 2
 
 
 class Failure(Record):
@@ -15,12 +15,13 @@ class Failure(Record):
 
 
 class Usage(Record):
-    """`usd` is None if any of the calls has no known price."""
+    """`usd` is None if any of the calls has no known price. `cached_tokens` are among the `input_tokens`."""
 
     calls: int
     input_tokens: int
     output_tokens: int
     usd: float | None
+    cached_tokens: int = 0
 
 
 class Counts(Record):
@@ -48,10 +49,12 @@ class JudgePrompt(Record):
 
 
 class RunSummary(Record):
-    """`usage` is this build's, by role. `usage_to_date` covers every build in the folder."""
+    """`usage` is this build's, by role. `usage_to_date` covers every build in the folder. `stopped` says why calls
+    that were needed were not made."""
 
     format_version: int = RUN_FORMAT
     complete: bool
+    stopped: str | None = None
     source: str
     counts: Counts
     usage: dict[str, Usage]

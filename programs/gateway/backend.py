@@ -7,8 +7,10 @@ from decert.config.roles import RoleSettings
 
 
 class Backend(Protocol):
-    async def complete(self, settings: RoleSettings, request: ChatRequest, count: int) -> Completion:
-        """One attempt. It may bring fewer than `count` replies."""
+    async def complete(
+        self, settings: RoleSettings, request: ChatRequest, count: int, address: str | None
+    ) -> Completion:
+        """One attempt, at the replica with this address. It may bring fewer than `count` replies."""
         ...
 
 

@@ -7,22 +7,22 @@ import dspy
 
 from decert.calls import ChatRequest, Reply
 from decert.config.roles import RoleName, RoleSettings
-from decert.programs.gateway.gateway import Gateway
+from decert.programs.gateway.replay import Replay
 
 
 class BoundModel(dspy.BaseLM):  # type: ignore[misc]
-    def __init__(self, gateway: Gateway, role: RoleName, settings: RoleSettings) -> None:
+    def __init__(self, gateway: Replay, role: RoleName, settings: RoleSettings) -> None:
         super().__init__(settings.model, cache=False, num_retries=0)
         self._gateway, self._role, self._settings = gateway, role, settings
 
     def ask(self, request: ChatRequest) -> list[Reply]:
-        return self._gateway.submit(self._gateway.ask(self._role, self._settings, request)).result()
+        return self._gateway.jobs.submit(self._gateway.ask(self._role, self._settings, request)).result()
 
     async def ask_async(self, request: ChatRequest) -> list[Reply]:
         asking = self._gateway.ask(self._role, self._settings, request)
-        if asyncio.get_running_loop() is self._gateway.loop:
+        if asyncio.get_running_loop() is self._gateway.jobs.loop:
             return await asking
-        return await asyncio.wrap_future(self._gateway.submit(asking))
+        return await asyncio.wrap_future(self._gateway.jobs.submit(asking))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Copies of a module share its store and its limits."""

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from decert.calls import ChatRequest, ReplyForm
 from decert.config.roles import RoleName, RoleSettings
-from decert.config.settings import AUDITORS, Config
-from decert.errors import require_extra
+from decert.config.settings import ROLES, Config
+from decert.errors import ConfigError, require_extra
+from decert.programs.gateway.prices import price_of
 
 Cast = list[tuple[RoleName, RoleSettings]]
 
@@ -14,8 +15,7 @@ PROBE = ChatRequest([{"role": "user", "content": "Reply with OK."}], ReplyForm(l
 
 
 def cast_of(config: Config, roles: Iterable[RoleName]) -> Cast:
-    ordered: list[RoleName] = ["judge", *AUDITORS]
-    return [(role, settings) for role in ordered if role in roles for settings in config.settings_of(role)]
+    return [(role, settings) for role in ROLES if role in roles for settings in config.settings_of(role)]
 
 
 def check_access(cast: Cast) -> None:
@@ -25,6 +25,15 @@ def check_access(cast: Cast) -> None:
             require_extra("local")
         else:
             settings.require_key(role)
+
+
+def check_prices(cast: Cast) -> None:
+    for role, settings in cast:
+        if not settings.is_free and price_of(settings) is None:
+            raise ConfigError(
+                f"A cost cap needs the price of the {role}, and none is known for {settings.model}. Give it one, in "
+                "dollars for a million tokens, as in `price: {input: 0.15, output: 0.6}`."
+            )
 
 
 def hosts_notice(cast: Cast) -> str:
@@ -41,9 +50,9 @@ def hosts_notice(cast: Cast) -> str:
 def to_probe(cast: Cast) -> Cast:
     """One model must not be paid for its work while another has a wrong key or name. A lone model needs no probe."""
     remote = {
-        (settings.model, settings.address, settings.key_variable): (
+        (settings.model, settings.addresses, settings.key_variable): (
             role,
-            settings.model_copy(update={"max_tokens": 16}),
+            settings.model_copy(update={"max_tokens": 16, "batch": False}),
         )
         for role, settings in reversed(cast)
         if not settings.in_process

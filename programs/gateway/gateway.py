@@ -1,160 +1,136 @@
-"""Answers a request from the store, or else from its model, storing each reply as it arrives."""
+"""Asks the models for what the store lacks, storing each reply as it arrives."""
 
 import asyncio
-from collections import Counter, defaultdict
-from collections.abc import Coroutine, Iterator, Sequence
+from collections import defaultdict
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
-from weakref import WeakValueDictionary
+from pathlib import Path
 
-from decert.calls import BROKEN_OFF, ChatRequest, Reply
+from decert.calls import ChatRequest, Reply
 from decert.config.roles import RoleName, RoleSettings
-from decert.errors import BadReply, CallFailed, DecertError, Refused
+from decert.errors import BadReply, CallFailed, DecertError, NotAsked
 from decert.folders.call_store import CallStore
+from decert.programs.batch.batches import Batches
+from decert.programs.gateway import prices
 from decert.programs.gateway.backend import Backend, open_backend
-from decert.programs.gateway.cast import PROBE, Cast, check_access, hosts_notice, to_probe
+from decert.programs.gateway.breaker import Breaker
+from decert.programs.gateway.call import Call, naming, problem_with
+from decert.programs.gateway.cast import PROBE, Cast, check_access, check_prices, hosts_notice, to_probe
 from decert.programs.gateway.endpoint import Endpoint
-from decert.programs.gateway.loop import background_loop
-from decert.programs.gateway.parameters import parameters_of
-from decert.records import digest
+from decert.programs.gateway.ledger import Ledger
+from decert.programs.gateway.replay import Replay
+from decert.programs.gateway.replica import Replica
 from decert.terminal import Terminal
 
-Result = TypeVar("Result")
-
-# A role that fails this often before its first good reply is set up wrongly, and the other roles should stop spending.
-_HOPELESS_FAILURES = 24
-_CLOSING_SECONDS = 2
+_BYTES_A_TOKEN = 4
 
 
-class Gateway:
-    """`cast` lists the roles that may be asked. Nothing is loaded or sent until the store lacks a reply."""
+class Gateway(Replay):
+    """`cast` lists the roles that may be asked. Nothing is loaded or sent until the store lacks a reply. With no
+    `batch_folder`, no role is batched."""
 
-    def __init__(self, cast: Cast, store: CallStore, terminal: Terminal) -> None:
-        self.loop = background_loop()
+    def __init__(
+        self,
+        cast: Cast,
+        store: CallStore,
+        terminal: Terminal,
+        max_cost: float | None = None,
+        batch_folder: Path | None = None,
+    ) -> None:
+        super().__init__(store)
         self.stopped: Future[None] = Future()  # fails with the error that ends the whole run
-        self._cast, self._store, self._terminal = cast, store, terminal
-        limits: dict[tuple[str, str | None], list[int]] = defaultdict(list)
+        self.ledger = Ledger(store.spent(), max_cost)
+        self._cast, self._terminal = cast, terminal
+        self._batches = Batches(batch_folder, cast, store, self.ledger, terminal) if batch_folder else None
+        sharers: dict[object, list[RoleSettings]] = defaultdict(list)
         for _, settings in cast:
-            limits[settings.model, settings.address].append(1 if settings.in_process else settings.concurrency)
-        self.capacity = sum(map(min, limits.values()))
-        self._endpoints = {place: Endpoint(min(values)) for place, values in limits.items()}
+            sharers[_place_of(settings)].append(settings)
+            store.note_replicas(settings.model, settings.addresses)
+        self._endpoints = {place: Endpoint(roles) for place, roles in sharers.items()}
+        self.capacity = sum(each.concurrency for endpoint in self._endpoints.values() for each in endpoint.replicas)
         self._backends: dict[str, Backend] = {}
         self._opening: asyncio.Future[None] | None = None
-        self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._tasks: set[asyncio.Future[Any]] = set()
-        self._answered: set[tuple[RoleName, str]] = set()
-        self._failures: Counter[tuple[RoleName, str]] = Counter()
-        self._given_up: str | None = None
-
-    def submit(self, work: Coroutine[Any, Any, Result]) -> Future[Result]:
-        """Runs `work` on the gateway's loop, from any thread, until it ends or the gateway closes."""
-
-        async def tracked() -> Result:
-            return await self._track(work)
-
-        return asyncio.run_coroutine_threadsafe(tracked(), self.loop)
+        self._breaker = Breaker()
 
     async def ask(self, role: RoleName, settings: RoleSettings, request: ChatRequest) -> list[Reply]:
-        """Raises `CallFailed` if this request has no answer, and another `DecertError` if the run cannot go on."""
+        """Raises `CallFailed` if this request has no answer, `NotAsked` if it was not sent, and another `DecertError`
+        if the run cannot go on."""
         try:
-            replies = await self._replies(role, settings, request)
+            replies = await super().ask(role, settings, request)
         except CallFailed as failure:
-            self._note_failure((role, settings.model), failure)
+            self._breaker.note_failure((role, settings.model), failure)
             raise
         except DecertError as error:
-            if not self.stopped.done():
+            if not self.stopped.done() and not isinstance(error, NotAsked):
                 self.stopped.set_exception(error)
             raise
-        self._answered.add((role, settings.model))
+        self._breaker.note_answer((role, settings.model))
         return replies
 
+    def run_batches(self) -> bool:
+        """Sends the requests that wait for a batch, and waits for those and for an earlier run's. False if there
+        were none."""
+        return self._batches is not None and self.jobs.submit(self._batches.run()).result()
+
     def close(self) -> None:
-        async def cancel_all() -> None:
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.gather(*self._tasks, return_exceptions=True)
+        super().close()
+        if self._batches:
+            self._batches.close()
 
-        with suppress(TimeoutError):  # the loop may be held by a slow import
-            asyncio.run_coroutine_threadsafe(cancel_all(), self.loop).result(_CLOSING_SECONDS)
-
-    def _track(self, work: Coroutine[Any, Any, Result]) -> asyncio.Future[Result]:
-        task = asyncio.ensure_future(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        return task
-
-    async def _replies(self, role: RoleName, settings: RoleSettings, request: ChatRequest) -> list[Reply]:
-        constraint = request.form.schema or (request.form.regex if settings.in_process else None)
-        key = digest(settings.model, settings.address, parameters_of(settings), request.messages, constraint)
-        # Equal requests wait for each other, so that they share one reply, as they will on a rerun.
-        async with self._asking.setdefault(key, asyncio.Lock()):
-            replies = self._store.good_replies(key)
-            while missing := [sample for sample in request.samples if sample not in replies]:
-                if request is not PROBE:
-                    self._opening = self._opening or self._track(self._open())
-                    await asyncio.shield(self._opening)
-                attempt = partial(self._attempt, role, settings, request, key, missing)
-                with _naming(role, settings):
-                    replies |= await self._endpoints[settings.model, settings.address].persist(settings, attempt)
-        return [replies[sample] for sample in request.samples]
+    async def _fetch(self, call: Call) -> dict[int, Reply]:
+        settings = call.settings
+        if call.request is not PROBE:
+            self._opening = self._opening or self.jobs.start(self._open())
+            await asyncio.shield(self._opening)
+        self._breaker.check()
+        with naming(call.role, settings):
+            if settings.batch and self._batches:
+                await self._batches.queue(call)
+                raise NotAsked("it waits for a batch")
+            most = prices.most_usd(prices.price_of(settings), settings, call.request, len(call.samples))
+            self.ledger.require(most)
+            retries = 0 if settings.in_process else settings.retries
+            return await self._endpoints[_place_of(settings)].persist(retries, partial(self._attempt, call, most))
 
     async def _open(self) -> None:
         check_access(self._cast)
         self._terminal.say(hosts_notice(self._cast))
+        for role, settings in {_place_of(settings): (role, settings) for role, settings in self._cast[::-1]}.values():
+            with naming(role, settings):
+                for replica in await self._endpoints[_place_of(settings)].connect():
+                    self._terminal.say(f"{replica.address} cannot be reached. The other replicas take its share.")
         for role, settings in self._cast:
             if settings.model not in self._backends:
-                with _naming(role, settings):
+                with naming(role, settings):
                     self._backends[settings.model] = open_backend(settings)
+        if self.ledger.cap is not None:
+            check_prices(self._cast)
         for role, settings in to_probe(self._cast):
-            with suppress(CallFailed):  # only what would end the run matters here
-                await self._replies(role, settings, PROBE)
+            with suppress(CallFailed, NotAsked):  # only what would end the run matters here
+                await super().ask(role, settings, PROBE)
 
-    async def _attempt(
-        self, role: RoleName, settings: RoleSettings, request: ChatRequest, key: str, samples: Sequence[int]
-    ) -> dict[int, Reply]:
-        if self.stopped.done():
-            raise asyncio.CancelledError
-        if self._given_up:
-            raise CallFailed(f"it was not asked, since another call kept failing. {self._given_up}")
-        completion = await self._backends[settings.model].complete(settings, request, len(samples))
-        problems = [_problem_with(reply, request) for reply in completion.replies]
-        self._store.add(
-            key=key,
-            role=role,
-            model=settings.model,
-            parameters=parameters_of(settings),
-            completion=completion,
-            samples=samples,
-            problems=problems,
-        )
-        answers = zip(samples, completion.replies, problems, strict=False)
+    async def _attempt(self, call: Call, most_usd: float, replica: Replica) -> dict[int, Reply]:
+        self._breaker.check()
+        self.ledger.require(most_usd)
+        expected = prices.input_bytes(call.request) // _BYTES_A_TOKEN
+        await replica.pace(expected)
+        async with self.ledger.holding(most_usd):
+            if self.stopped.done():
+                raise asyncio.CancelledError
+            backend = self._backends[call.settings.model]
+            completion = await backend.complete(call.settings, call.request, len(call.samples), replica.address)
+            if most_usd and completion.usd is None:  # the server reports no usage, and a cap must still hold
+                completion = completion._replace(usd=most_usd if self.ledger.cap is not None else None)
+            self.ledger.spent += completion.usd or 0
+        replica.count(max(0, completion.input_tokens + completion.output_tokens - expected))
+        problems = [problem_with(reply, call.request) for reply in completion.replies]
+        self._store.add(call.asked, completion, problems)
+        answers = zip(call.samples, completion.replies, problems, strict=False)
         if good := {sample: reply for sample, reply, problem in answers if problem is None}:
             return good
         raise BadReply(next(iter(problems), "the response held no reply"))
 
-    def _note_failure(self, who: tuple[RoleName, str], failure: CallFailed) -> None:
-        if who not in self._answered and not isinstance(failure, Refused) and not self._given_up:
-            self._failures[who] += 1
-            if self._failures[who] >= _HOPELESS_FAILURES:
-                self._given_up = str(failure)
 
-
-@contextmanager
-def _naming(role: RoleName, settings: RoleSettings) -> Iterator[None]:
-    try:
-        yield
-    except DecertError as error:
-        place = "" if settings.in_process else f" at {settings.host}"
-        raise type(error)(f"The {role} ({settings.model}{place}) failed: {error}") from None
-
-
-def _problem_with(reply: Reply, request: ChatRequest) -> str | None:
-    if reply.finish_reason in BROKEN_OFF:
-        return f"the server broke the reply off ({reply.finish_reason})"
-    try:
-        request.form.read(reply)
-    except BadReply as problem:
-        return str(problem)
-    return None
+def _place_of(settings: RoleSettings) -> object:
+    return settings.model, frozenset(settings.addresses)

@@ -1,8 +1,16 @@
 """The event loop on which all model calls run."""
 
 import asyncio
+from collections.abc import Coroutine
+from concurrent.futures import Future
+from contextlib import suppress
 from functools import cache
 from threading import Thread
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+_CLOSING_SECONDS = 2
 
 
 @cache
@@ -12,3 +20,35 @@ def background_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     Thread(target=loop.run_forever, name="decert-gateway", daemon=True).start()
     return loop
+
+
+class Jobs:
+    """The tasks that one run has on the loop."""
+
+    def __init__(self) -> None:
+        self.loop = background_loop()
+        self._tasks: set[asyncio.Future[Any]] = set()
+
+    def submit(self, work: Coroutine[Any, Any, Result]) -> Future[Result]:
+        """From any thread."""
+
+        async def tracked() -> Result:
+            return await self.start(work)
+
+        return asyncio.run_coroutine_threadsafe(tracked(), self.loop)
+
+    def start(self, work: Coroutine[Any, Any, Result]) -> asyncio.Future[Result]:
+        """From the loop's own thread."""
+        task = asyncio.ensure_future(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def cancel(self) -> None:
+        async def cancel_all() -> None:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.gather(*self._tasks, return_exceptions=True)
+
+        with suppress(TimeoutError):  # the loop may be held by a slow import
+            asyncio.run_coroutine_threadsafe(cancel_all(), self.loop).result(_CLOSING_SECONDS)

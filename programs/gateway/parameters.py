@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from decert.calls import ChatRequest
 from decert.config.roles import RoleSettings
 
 # An NLI score below this is no match. See "Thresholds" in docs/cpu.md.
@@ -28,3 +29,14 @@ def parameters_of(settings: RoleSettings) -> dict[str, Any]:
         "extra_body": extra_body or None,
     }
     return {name: value for name, value in parameters.items() if value is not None}
+
+
+def chat_arguments(settings: RoleSettings, request: ChatRequest, count: int) -> dict[str, Any]:
+    """A chat completion's arguments, beside the model and the messages."""
+    arguments = parameters_of(settings)
+    if count > 1:
+        arguments["n"] = count
+    if request.form.schema:
+        schema = {"name": "reply", "strict": True, "schema": request.form.schema}
+        arguments["response_format"] = {"type": "json_schema", "json_schema": schema}
+    return arguments

@@ -1,30 +1,14 @@
 """Hosted models and the user's own servers, through litellm."""
 
-import logging
-import os
-import re
-import time
-from collections.abc import Iterator
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from decert.calls import BROKEN_OFF, ChatRequest, Completion, Reply
-from decert.config.roles import RoleSettings
-from decert.errors import CallFailed, ConfigError, DecertError, EndpointError, Refused, TooLong, Unavailable
-from decert.programs.gateway.parameters import parameters_of
-
-# At import, litellm would fetch prices, and read a .env file that could redirect requests after the hosts were named.
-os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
-
-import litellm
-
-litellm.suppress_debug_info = True
-logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
-
-_TOO_LONG = re.compile(r"context (length|window)|maximum model length|too long", re.I)
-_LITELLM_PREFIX = re.compile(r"^(litellm\.\w+: )+(\w+: )?(\w+Exception - )?")
-_CANNOT_CONNECT = ("ConnectError", "ConnectTimeout", "ConnectionRefusedError", "ClientConnectorError")
+from decert.config.roles import Price, RoleSettings
+from decert.errors import CallFailed, ConfigError, Refused, Unavailable
+from decert.programs.gateway.litellm_setup import litellm
+from decert.programs.gateway.parameters import chat_arguments
+from decert.programs.gateway.prices import price_of
+from decert.programs.gateway.server_errors import explained
 
 
 class RemoteBackend:
@@ -33,58 +17,57 @@ class RemoteBackend:
             raise ConfigError(f"litellm knows no such provider. For a vLLM server, write hosted_vllm/{settings.model}")
         if not settings.key and not settings.address and settings.key_variable in _missing_variables(settings):
             raise ConfigError(f"the environment variable {settings.key_variable} is not set")
-        self._takes_n = "n" in (litellm.get_supported_openai_params(settings.name, settings.provider) or ())
+        self._takes_n = takes_n(settings)
 
-    async def complete(self, settings: RoleSettings, request: ChatRequest, count: int) -> Completion:
+    async def complete(
+        self, settings: RoleSettings, request: ChatRequest, count: int, address: str | None
+    ) -> Completion:
         if count == 1 or not self._takes_n:
-            return await self._call(settings, request, 1)
+            return await self._call(settings, request, 1, address)
         try:
-            return await self._call(settings, request, count)
+            return await self._call(settings, request, count, address)
         except (Refused, Unavailable):
             raise
         except CallFailed:  # some servers that speak OpenAI's protocol reject `n`
-            completion = await self._call(settings, request, 1)
+            completion = await self._call(settings, request, 1, address)
             self._takes_n = False
             return completion
 
-    async def _call(self, settings: RoleSettings, request: ChatRequest, count: int) -> Completion:
-        # A user's own server needs no key, but OpenAI's client insists on one.
-        key = settings.key or ("none" if settings.provider == "openai" else None)
-        arguments: dict[str, Any] = {"api_base": settings.address, "api_key": key, **parameters_of(settings)}
-        if count > 1:
-            arguments["n"] = count
-        if request.form.schema:
-            schema = {"name": "reply", "strict": True, "schema": request.form.schema}
-            arguments["response_format"] = {"type": "json_schema", "json_schema": schema}
+    async def _call(self, settings: RoleSettings, request: ChatRequest, count: int, address: str | None) -> Completion:
         try:
             response = await litellm.acompletion(
-                settings.model, request.messages, timeout=settings.timeout, max_retries=0, **arguments
+                settings.model,
+                request.messages,
+                api_base=address,
+                api_key=key_to_send(settings),
+                timeout=settings.timeout,
+                max_retries=0,
+                **chat_arguments(settings, request, count),
             )
         except Exception as error:  # litellm's errors share no base class of its own
-            raise _explained(error, settings) from None
-        replies = [Reply(_storable(choice.message.content), _finish_reason(choice)) for choice in response.choices]
-        # For a model with no listed price, litellm says None or 0.
-        usd = response._hidden_params.get("response_cost") or None
-        return Completion(replies, response.usage.prompt_tokens, response.usage.completion_tokens, usd)
+            raise explained(error, settings) from None
+        completion = completion_of(response, price_of(settings))
+        # litellm knows of discounts and surcharges. For a model with no listed price, it says None or 0.
+        listed = None if settings.price or settings.is_free else response._hidden_params.get("response_cost")
+        return completion._replace(usd=listed) if listed else completion
 
 
-def _explained(error: Exception, settings: RoleSettings) -> DecertError:
-    status = getattr(error, "status_code", 500)
-    said = str(error).replace(settings.key, "***") if settings.key else str(error)
-    said = _LITELLM_PREFIX.sub("", said.partition("\nTraceback")[0])[:400]
-    if status == 401:
-        return ConfigError(f"the key in {settings.key_variable} is missing or was not accepted: {said}")
-    if status in (403, 404) or isinstance(error, litellm.exceptions.UnsupportedParamsError):
-        return ConfigError(f"check its model, api_base and other settings: {said}")
-    if status == 402 or "insufficient_quota" in said or "exceeded your current quota" in said:
-        return EndpointError(f"no quota is left: {said}")
-    if any(type(cause).__name__ in _CANNOT_CONNECT for cause in _causes(error)):
-        return Unavailable("it cannot be reached. Is the server running?", unreachable=True)
-    if status in (408, 409, 429) or status >= 500:
-        return Unavailable(said, retry_after=_retry_after(error))
-    if isinstance(error, litellm.exceptions.ContextWindowExceededError) or _TOO_LONG.search(said):
-        return TooLong(f"the request is too long for it: {said}")
-    return Refused(said) if isinstance(error, litellm.exceptions.ContentPolicyViolationError) else CallFailed(said)
+def takes_n(settings: RoleSettings) -> bool:
+    return "n" in (litellm.get_supported_openai_params(settings.name, settings.provider) or ())
+
+
+def key_to_send(settings: RoleSettings) -> str | None:
+    """A user's own server needs no key, but OpenAI's client insists on one."""
+    return settings.key or ("none" if settings.provider == "openai" else None)
+
+
+def completion_of(response: Any, price: Price | None) -> Completion:
+    """`response` is a `litellm.ModelResponse`."""
+    replies = [Reply(_storable(choice.message.content), _finish_reason(choice)) for choice in response.choices]
+    usage = getattr(response, "usage", None) or litellm.Usage()
+    tokens = usage.prompt_tokens, usage.completion_tokens
+    cached = getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0
+    return Completion(replies, *tokens, price.of(*tokens) if price and any(tokens) else None, cached)
 
 
 def _missing_variables(settings: RoleSettings) -> list[str]:
@@ -100,22 +83,3 @@ def _finish_reason(choice: Any) -> str:
 def _storable(text: str | None) -> str:
     """JSON can carry half of a surrogate pair, and UTF-8 cannot."""
     return (text or "").encode(errors="replace").decode()
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    seen = set()
-    while error and id(error) not in seen:
-        seen.add(id(error))
-        yield error
-        error = error.__cause__ or error.__context__
-
-
-def _retry_after(error: Exception) -> float | None:
-    headers = getattr(error, "litellm_response_headers", None) or getattr(
-        getattr(error, "response", None), "headers", {}
-    )
-    value = headers.get("retry-after", "")
-    try:
-        return float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
-    except ValueError:
-        return None

@@ -27,7 +27,9 @@ class LocalChat:
         size = self.model.config.get_text_config().vocab_size
         self._vocabulary = llguidance.hf.from_tokenizer(self.tokenizer, n_vocab=size)
 
-    async def complete(self, settings: RoleSettings, request: ChatRequest, count: int) -> Completion:
+    async def complete(
+        self, settings: RoleSettings, request: ChatRequest, count: int, address: str | None
+    ) -> Completion:
         return await compute(partial(self._generate, settings, request, count))
 
     @torch.inference_mode()

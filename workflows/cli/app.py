@@ -4,15 +4,15 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import decert
-from decert.errors import DecertError
+from decert.errors import DecertError, InputError
 from decert.terminal import Terminal
 from decert.workflows.cli.options import AsJson, ConfigFile, Data, Limit, Overrides, Preset, Split, chosen_config
-from decert.workflows.wording import describe_judge, describe_run
+from decert.workflows.wording import describe_estimate, describe_judge, describe_run
 
 if TYPE_CHECKING:
     from decert.records import Record
@@ -60,7 +60,7 @@ def _finish(result: "Record", as_json: bool, complete: bool = True) -> None:
 @_plain_errors()
 def build(
     data: Data,
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="RUN", help="The run folder.")],
+    out: Annotated[Path | None, typer.Option("--out", "-o", metavar="RUN", help="The run folder.")] = None,
     config: ConfigFile = None,
     preset: Preset = None,
     overrides: Overrides = None,
@@ -68,13 +68,21 @@ def build(
     sample_more: Annotated[bool, typer.Option("--sample-more", help="Also sample for rows with judgments.")] = False,
     limit: Limit = None,
     split: Split = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate calls, tokens and dollars.")] = False,
+    max_cost: Annotated[float | None, typer.Option(metavar="USD", help="Cap what the run folder costs in all.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before a costly build.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Sample, audit and select training data. A rerun resumes."""
     settings = chosen_config(config, preset, overrides)
-    summary = decert.build(
-        data, out, settings, exhaustive=exhaustive, sample_more=sample_more, limit=limit, split=split
-    )
+    scope: dict[str, Any] = {"exhaustive": exhaustive, "sample_more": sample_more, "limit": limit, "split": split}
+    if dry_run:
+        estimate = decert.estimate(data, out, settings, **scope)
+        _terminal.say(describe_estimate(estimate))
+        _finish(estimate, as_json)
+    if out is None:
+        raise InputError("Name the run folder, with -o RUN.")
+    summary = decert.build(data, out, settings, max_cost=max_cost, yes=yes, **scope)
     _terminal.say(describe_run(summary, out))
     _finish(summary, as_json, summary.complete)
 

@@ -1,0 +1,1 @@
+"""What a build will cost, found without a call."""

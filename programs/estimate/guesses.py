@@ -1,0 +1,84 @@
+"""Replies of a typical size and drift, which steer a rehearsal as real ones would steer the build. docs/cost.md gives
+the source of each rate."""
+
+from itertools import count
+from random import Random
+
+from pydantic_core import to_json
+
+from decert.building.work import Work
+from decert.certificate.form import Certificate, Claim, Side, Winner, other_side
+from decert.certificate.labels import Issue, Match, Support
+from decert.programs.gateway.call import Call
+from decert.signatures.matcher import by_issue
+from decert.signatures.verifier import in_runs
+
+_POOL_KINDS = {"all wrong": 2, "all right": 5, "mixed": 5}
+_UNSOUND_IF_RIGHT, _UNSOUND_IF_WRONG = 1 / 10, 2 / 3
+_PARTIAL_SUPPORT = 1 / 20
+_ISSUES = 3
+_CLAIM_WORDS = 32
+
+
+class Guesses:
+    def __init__(self, work: Work) -> None:
+        self._work, self._random, self._serial = work, Random(work.pool.id), count()
+        [kind] = self._random.choices(list(_POOL_KINDS), list(_POOL_KINDS.values()))
+        self._share_right = {"all wrong": 0, "all right": 1, "mixed": 0.5}[kind]
+
+    def reply_to(self, call: Call) -> str:
+        inputs = call.request.inputs
+        if call.role == "judge":
+            return self._certificate().render()
+        if call.role == "analyzer":
+            return to_json({"issues": self._issues()}).decode()
+        if call.role == "verifier":
+            return to_json({"support": in_runs(inputs["claims"], self._support(inputs["claims"]))}).decode()
+        issues = len(inputs["issues"])
+        return to_json({"matches": by_issue(issues, self._matches(issues, inputs["claims"]))}).decode()
+
+    def _certificate(self) -> Certificate:
+        winner: Side = "A" if self._work.pool.winner == "A" else "B"
+        verdict = winner if self._random.random() < self._share_right else other_side(winner)
+        claims: list[Claim] = []
+        for criterion in self._work.policy.criteria:
+            claims += [Claim(criterion=criterion, text=self._sentence(), side=side) for side in ("A", "B")]
+            winners: list[Winner] = [verdict, verdict, verdict, "tie", other_side(verdict)]
+            result, parents = self._random.choice(winners), (len(claims) - 1, len(claims))
+            claims.append(Claim(criterion=criterion, text=self._sentence(), winner=result, parents=parents))
+        blocks = tuple(index // 3 for index in range(len(claims)))
+        return Certificate(claims=tuple(claims), blocks=blocks, decision=self._sentence(), verdict=verdict)
+
+    def _issues(self) -> list[Issue]:
+        criterion = next(iter(self._work.policy.criteria))
+        return [
+            Issue(issue=self._sentence(), criterion=criterion, importance=self._random.randint(1, 3), favors="A")
+            for _ in range(_ISSUES)
+        ]
+
+    def _support(self, claims: list[Claim]) -> list[Support]:
+        labels: list[Support] = ["partial" if self._random.random() < _PARTIAL_SUPPORT else "yes" for _ in claims]
+        for is_right, places in self._certificates_in(claims):
+            if self._random.random() < (_UNSOUND_IF_RIGHT if is_right else _UNSOUND_IF_WRONG):
+                labels[self._random.choice(places)] = "no"
+        return labels
+
+    def _matches(self, issues: int, claims: list[Claim]) -> list[Match]:
+        return [
+            Match(issue=issue, claim=self._random.choice(places) + 1, match=label)
+            for _, places in self._certificates_in(claims)
+            for issue in range(1, issues + 1)
+            if (label := self._random.choice(("full", "full", "partial", "none"))) != "none"
+        ]
+
+    def _certificates_in(self, claims: list[Claim]) -> list[tuple[bool, list[int]]]:
+        """Whether each is right, and where its claims stand in the list."""
+        places = {claim.text: place for place, claim in enumerate(claims)}
+        return [
+            (self._work.is_right(index), [places[claim.text] for claim in certificate.claims])
+            for index, certificate in self._work.parsed.items()
+            if all(claim.text in places for claim in certificate.claims)
+        ]
+
+    def _sentence(self) -> str:
+        return f"{next(self._serial)}{' word' * _CLAIM_WORDS}"

@@ -1,0 +1,72 @@
+"""Runs the real audit on a sample of the pools, with stored replies where there are any and guesses for the rest."""
+
+from collections import Counter, defaultdict
+from contextlib import closing
+from random import Random
+
+from decert.building.estimate import Estimate
+from decert.building.intake import Intake
+from decert.calls import Reply
+from decert.config.settings import ROLES
+from decert.folders.call_store import CallStore
+from decert.folders.summary import Usage
+from decert.programs.audit import Audit
+from decert.programs.estimate.guesses import Guesses
+from decert.programs.gateway import prices
+from decert.programs.gateway.call import Call
+from decert.programs.gateway.replay import Replay
+
+
+def rehearse(intake: Intake, store: CallStore, most_pools: int) -> Estimate:
+    rows = [row for row, roles in intake.needs.items() if roles]
+    drawn = set(Random(0).sample(rows, min(most_pools, len(rows))))
+    with closing(_Rehearsal(store)) as rehearsal:
+        audit = Audit(intake.config, rehearsal)
+        for work in intake.pools(drawn):
+            rehearsal.guesses, rehearsal.guessed = Guesses(work), {}
+            rehearsal.jobs.submit(audit.complete(work)).result()
+    scale = len(rows) / max(1, len(drawn))
+    usage = {
+        role: Usage(
+            **{name: round(scale * counts[name]) for name in ("calls", "input_tokens", "output_tokens")},
+            usd=None if role in rehearsal.unpriced else scale * rehearsal.usd[role],
+        )
+        for role in ROLES
+        if (counts := rehearsal.counts.get(role))
+    }
+    return Estimate(
+        pools=len(intake.needs),
+        usage=usage,
+        usd=scale * sum(rehearsal.usd.values()),
+        unpriced=sorted(set().union(*rehearsal.unpriced.values())),
+        spent=store.spent(),
+    )
+
+
+class _Rehearsal(Replay):
+    guesses: Guesses
+    guessed: dict[tuple[str, int], Reply]
+
+    def __init__(self, store: CallStore) -> None:
+        super().__init__(store)
+        self.counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self.usd: dict[str, float] = defaultdict(float)
+        self.unpriced: dict[str, set[str]] = defaultdict(set)
+
+    async def _fetch(self, call: Call) -> dict[int, Reply]:
+        from decert.programs.gateway.remote import takes_n
+
+        settings = call.settings
+        # A build would have stored the reply to an equal request.
+        if (call.key, call.samples[0]) not in self.guessed:
+            samples = call.samples if settings.in_process or takes_n(settings) else call.samples[:1]
+            texts = {sample: self.guesses.reply_to(call) for sample in samples}
+            self.guessed |= {(call.key, sample): Reply(text, "stop") for sample, text in texts.items()}
+            read = prices.input_tokens(call.request)
+            written = sum(min(prices.tokens_in(text), settings.max_tokens) for text in texts.values())
+            self.counts[call.role].update(calls=1, input_tokens=read, output_tokens=written)
+            if price := prices.price_of(settings, in_batch=settings.batch):
+                self.usd[call.role] += price.of(read, written)
+            else:
+                self.unpriced[call.role].add(settings.model)
+        return {sample: reply for sample in call.samples if (reply := self.guessed.get((call.key, sample)))}

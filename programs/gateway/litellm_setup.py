@@ -1,0 +1,16 @@
+"""litellm, set up to stay offline and quiet. It takes seconds to import, so import this late."""
+
+import logging
+import os
+import warnings
+
+# At import, litellm would fetch prices, and read a .env file that could redirect requests after the hosts were named.
+os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+
+import litellm as litellm
+
+litellm.suppress_debug_info = True
+logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
+# It prepares each call on a worker thread, and one that is cancelled meanwhile, as by Ctrl-C, is left unstarted.
+warnings.filterwarnings("ignore", r"coroutine '\w+\.(acompletion|async_completion)' was never awaited")
