@@ -14,20 +14,34 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import decert
+from decert.programs.gateway.litellm_setup import litellm
 from tests.helpers import read_lines
-from tests.oracle import Oracle, selection_of, withheld
-from tests.stand_in import StandIn
+from tests.oracle import Oracle, compact, selection_of, withheld
+from tests.stand_in import StandIn, replies
 
 USD_IN, USD_OUT = 0.15e-6, 0.60e-6
 
 
+def tokens_in(text):
+    return len(litellm.encoding.encode_ordinary(text))
+
+
 def measure(pools, folder, pooled=False, exhaustive=False):
+    assert litellm.encoding.name == "cl100k_base"
+    oracle, used = Oracle(pools), [(0, 0)]
+
+    def answer(call):
+        text, schema = oracle.text_for(call), call.body["response_format"]["json_schema"]["schema"]
+        sent = [compact(schema), *(message["content"] for message in call.body["messages"])]
+        used.append(tokens := (sum(map(tokens_in, sent)), tokens_in(text)))
+        return replies(text, tokens=tokens)
+
     with StandIn() as server:
-        server.answer = oracle = Oracle(pools)
+        server.answer = answer
         config = decert.load_config(preset="openai", overrides={"api_base": server.url, "pooled": pooled})
         estimate = decert.estimate(withheld(pools), config=config, exhaustive=exhaustive)
         summary = decert.build(withheld(pools), folder / "live", config, exhaustive=exhaustive, yes=True, quiet=True)
-        read, written = map(sum, zip((0, 0), *oracle.used, strict=True))
+        read, written = map(sum, zip(*used, strict=True))
         calls = len(server.calls)
         decert.build(pools, folder / "labelled", config, quiet=True)
     return {

@@ -1,8 +1,7 @@
-"""A stand-in auditor that answers from the withheld labels of some pools, and counts tokens as a provider would."""
+"""A stand-in auditor that answers from the withheld labels of some pools."""
 
 import json
 from collections import defaultdict
-from functools import cache
 
 import decert
 from tests.helpers import read_lines
@@ -33,11 +32,10 @@ def compact(value):
 
 
 class Oracle:
-    """Within a pool, each claim's text must be unique. `used` has each call's tokens, in and out."""
+    """Within a pool, each claim's text must be unique."""
 
     def __init__(self, pools):
         config = decert.load_config(preset="openai")
-        self.used = []
         self._by_responses, self._by_claim = defaultdict(list), defaultdict(list)
         for pool in pools:
             policy, labels = config.known_policies[config.domain_named(pool.get("domain"))], {}
@@ -50,14 +48,10 @@ class Oracle:
             self._by_responses[_plain(pool["response_a"]), _plain(pool["response_b"])].append((pool, labels))
 
     def __call__(self, call):
-        text = compact(getattr(self, f"_{call.role}")(call))
-        schema = call.body.get("response_format", {}).get("json_schema", {}).get("schema")
-        read = [message["content"] for message in call.body["messages"]] + ([compact(schema)] if schema else [])
-        self.used.append(tokens := (sum(map(_tokens, read)), _tokens(text)))
-        return replies(text, tokens=tokens)
+        return replies(self.text_for(call))
 
-    def _probe(self, call):
-        return "OK"
+    def text_for(self, call):
+        return compact(getattr(self, f"_{call.role}")(call))
 
     def _analyzer(self, call):
         return {"issues": self._shown(call)[0]["issues"]}
@@ -87,17 +81,3 @@ def _last_turn(pool):
 
 def _plain(text):
     return " ".join(text.replace("\u200b", "").split())
-
-
-def _tokens(text):
-    return len(_encoding().encode_ordinary(text))
-
-
-@cache
-def _encoding():
-    import tiktoken
-
-    from decert.programs.gateway.litellm_setup import litellm
-
-    litellm.token_counter(text="")  # points tiktoken at the copy that litellm ships
-    return tiktoken.get_encoding("cl100k_base")

@@ -17,12 +17,13 @@ class Contenders(NamedTuple):
 
 
 def contenders(work: Work) -> Contenders:
-    bounds = {index: Interval(*(round(end, PLACES) for end in found.quality)) for index, found in work.valid.items()}
-    known = {index: found.quality.exact is not None for index, found in work.valid.items()}
-    right = [index for index in bounds if work.is_right(index)]
-    wrong = [index for index in bounds if not work.is_right(index)]
+    quality = {index: found.quality for index, found in work.valid.items()}
+    right = [index for index in quality if work.is_right(index)]
+    wrong = [index for index in quality if index not in right]
     if not right:
         return Contenders([], [], [])
+    known = {index: each.exact is not None for index, each in quality.items()}
+    bounds = {index: Interval(round(low, PLACES), round(high, PLACES)) for index, (low, high) in quality.items()}
 
     def ranked(indices: list[int], sign: int) -> list[int]:
         return sorted(indices, key=lambda i: (sign * bounds[i].high, digest(work.config.seed, work.judgments[i].text)))
@@ -32,8 +33,8 @@ def contenders(work: Work) -> Contenders:
     to_undercut = min((bounds[index].low for index in wrong or right if known[index]), default=2)
     worst = [index for index in wrong or right if bounds[index].low < to_undercut]
     if not wrong:
-        selection, top = work.config.selection, max(work.valid[index].quality.high for index in right)
-        gaps = {index: round(top - work.valid[index].quality.low, PLACES) for index in worst}
+        selection, top = work.config.selection, max(quality[index].high for index in right)
+        gaps = {index: round(top - quality[index].low, PLACES) for index in worst}
         worst = [index for index, gap in gaps.items() if selection.rationale_pairs and gap > selection.delta]
     parsed = work.parsed
     doubtful = [index for index in bounds if work.judgments[index].support is None and may_conflict(parsed[index])]
