@@ -57,6 +57,10 @@ class RateLimited(Unavailable):
     """The server asks for fewer requests."""
 
 
+class TimedOut(Unavailable):
+    """The request was sent, and no answer came."""
+
+
 class Unreachable(Unavailable):
     """No connection could be made."""
 

@@ -15,7 +15,6 @@ from decert.errors import CallFailed, NotAsked
 from decert.programs import roles
 from decert.programs.gateway.bound_model import BoundModel
 from decert.programs.gateway.replay import Replay
-from decert.signatures.matcher import as_matches
 from decert.signatures.verifier import by_claim
 
 Result = TypeVar("Result")
@@ -85,7 +84,7 @@ class Audit:
 
     async def _match(self, work: Work, listed: ClaimList) -> None:
         matched = await self.matcher.acall(**roles.matcher_inputs(work.pool.issues or [], listed.claims))
-        for index, matches in listed.split_matches(as_matches(matched.matches)).items():
+        for index, matches in listed.split_matches(matched.matches).items():
             content = stamps.matches_content(work.pool, work.judgments[index])
             made_by = stamps.stamp(self._config.matcher.model, content, matches)
             work.update_judgment(index, matches=matches, matches_by=made_by)

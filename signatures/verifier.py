@@ -15,6 +15,7 @@ from decert.signatures.json_reply import json_form, list_of, object_of, one_of, 
 
 _SUPPORT: TypeAdapter[dict[str, list[Support]]] = TypeAdapter(dict[str, list[Support]])
 _LONGEST_RUN = 6
+_LONG_LIST = 24
 
 
 class Verifier(dspy.Signature):  # type: ignore[misc]
@@ -42,10 +43,16 @@ def support_form(claims: Sequence[Claim]) -> ReplyForm:
     runs = _runs(claims)
 
     def check(content: Any) -> dict[str, list[Support]]:
+        # Any ranges will do that label each claim once, since a server may not hold the model to the schema's.
         support = _SUPPORT.validate_python(content)
-        if (counts := {name: len(labels) for name, labels in support.items()}) != runs:
-            raise ValueError(f"its ranges hold {counts} labels, and {runs} were asked")
-        return {name: support[name] for name in runs}
+        labels: list[Support] = []
+        for name in sorted(support, key=lambda name: int(name.partition("-")[0])):
+            if name != f"{len(labels) + 1}-{len(labels) + len(support[name])}":
+                raise ValueError(f"it has {len(support[name])} labels for {name}, after {len(labels)} before them")
+            labels += support[name]
+        if len(labels) != len(claims):
+            raise ValueError(f"it labels {len(labels)} claims, and {len(claims)} were asked")
+        return in_runs(claims, labels)
 
     lists = {f"L{size}": list_of(one_of(*SUPPORT_VALUES), size, size) for size in runs.values()}
     return json_form("support", object_of({name: reference(f"L{size}") for name, size in runs.items()}), check, **lists)
@@ -62,9 +69,10 @@ def by_claim(support: Mapping[str, Sequence[Support]]) -> list[Support]:
 
 
 def _runs(claims: Sequence[Claim]) -> dict[str, int]:
-    """The length of each run of claims on one criterion, by its range of numbers."""
-    runs = {}
-    for _, group in groupby(enumerate(claims, start=1), key=lambda numbered: numbered[1].criterion):
+    """The length of each run, by its range of numbers. A run ends with its criterion, except in a long list, where
+    the keys of so many runs would swell the schema."""
+    runs, is_long = {}, len(claims) > _LONG_LIST
+    for _, group in groupby(enumerate(claims, start=1), key=lambda numbered: is_long or numbered[1].criterion):
         numbers = [number for number, _ in group]
         for start in range(0, len(numbers), _LONGEST_RUN):
             run = numbers[start : start + _LONGEST_RUN]

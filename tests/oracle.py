@@ -68,7 +68,7 @@ class Oracle:
             if [_plain(issue["issue"]) for issue in pool["issues"]] == issues and labels.keys() >= set(claims)
         )
         numbered = enumerate(claims, start=1)
-        return call.matches({**match, "claim": number} for number, text in numbered for match in labels[text][1])
+        return {"matches": [{**match, "claim": number} for number, text in numbered for match in labels[text][1]]}
 
     def _shown(self, call):
         candidates = self._by_responses[_plain(call.field("response_a")), _plain(call.field("response_b"))]

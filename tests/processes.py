@@ -12,13 +12,13 @@ def process_for(function, *arguments):
     return _FORKS.Process(target=function, args=arguments, daemon=True)
 
 
-def build_quietly(rows, run, config):
-    decert.build(rows, run, config, yes=True, quiet=True)
+def build_quietly(rows, run, config, max_cost=None):
+    decert.build(rows, run, config, max_cost=max_cost, yes=True, quiet=True)
 
 
-def killed_when(arm, rows, run, config):
+def killed_when(arm, *arguments):
     """`arm` is handed the function that sends SIGKILL. False if the build ended first."""
-    process = process_for(build_quietly, rows, run, config)
+    process = process_for(build_quietly, *arguments)
     arm(process.kill)
     process.start()
     process.join(120)

@@ -35,21 +35,10 @@ class Call:
         found = re.findall(r"^\d+\. (?:\[.*?\]|.*?:) (.*(?:\n   .*)*)", self.field(name), re.M)
         return [text.replace("\n   ", "\n") for text in found]
 
-    @property
-    def keys(self):
-        """Those that the schema wants in the reply."""
-        [field] = self.body["response_format"]["json_schema"]["schema"]["properties"].values()
-        return field["required"]
-
     def support(self, labels):
-        runs = {key: labels[int(key.split("-")[0]) - 1 : int(key.split("-")[1])] for key in self.keys}
-        return {"support": runs}
-
-    def matches(self, matches):
-        found = {key: {"full": [], "partial": []} for key in self.keys}
-        for match in matches:
-            found[str(match["issue"])].get(match["match"], []).append(match["claim"])
-        return {"matches": found}
+        """The labels in the ranges that the schema asks for."""
+        ranges = self.body["response_format"]["json_schema"]["schema"]["properties"]["support"]["required"]
+        return {"support": {key: labels[int(key.split("-")[0]) - 1 : int(key.split("-")[1])] for key in ranges}}
 
 
 def error(status, message="It went wrong.", **headers):
@@ -83,7 +72,9 @@ def by_the_rules(call):
     elif call.role == "verifier":
         answer = call.support(["no" if "Invented" in text else "yes" for text in call.items("claims")])
     elif call.role == "matcher":
-        answer = call.matches({"issue": 1, "claim": n, "match": "full"} for n in range(2, len(call.items("claims")), 3))
+        answer = {
+            "matches": [{"issue": 1, "claim": n, "match": "full"} for n in range(2, len(call.items("claims")), 3)]
+        }
     else:
         answer = "OK"
     return replies(json.dumps(answer))

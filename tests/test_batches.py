@@ -106,7 +106,7 @@ def test_a_request_beyond_the_queued_token_limit_is_reported(run, server, batche
 
 
 def test_a_queue_that_other_jobs_keep_full_ends_the_run(run, server, batched, monkeypatch):
-    monkeypatch.setattr(courier, "_LONGEST_OUTAGE_SECONDS", 0.2)
+    monkeypatch.setattr(courier, "_LONGEST_FULL_QUEUE_SECONDS", 0.2)
     server.token_limit = server.others_tokens = 2500
     with pytest.raises(DecertError, match="other jobs"):
         decert.build(PAIRS, run, batched())
@@ -160,11 +160,21 @@ def test_a_batch_is_not_made_twice_when_the_answer_is_lost(clean, run, server, b
     assert (len(server.batches), lost, data_files(run)) == (3, [], clean[0])
 
 
-def test_the_wait_outlasts_errors_that_use_up_the_retries(clean, run, server, batched):
-    failures = [error(503)] * 5
-    server.before = lambda method, path: failures.pop() if failures and method == "GET" else None
+def test_a_round_outlasts_errors_that_would_use_up_the_retries(clean, run, server, batched):
+    steps = ["GET /v1/files", "GET /v1/batches/", "POST /v1/batches"]
+
+    def fail_each_step_once(method, path):
+        return steps.pop() and error(503) if steps and f"{method} {path}".startswith(steps[-1]) else None
+
+    server.before = fail_each_step_once
     decert.build(PAIRS, run, batched({"retries": 0}))
-    assert (data_files(run), bodies(server.batched)) == clean
+    assert (data_files(run), bodies(server.batched), steps) == (*clean, [])
+
+
+def test_a_role_that_gives_only_bad_replies_is_not_bought_again_and_again(run, server, batched):
+    server.answer = lambda call: replies("{", finish_reason="length") if call.role == "analyzer" else None
+    summary = decert.build([pair(number) for number in range(60)], run, batched())
+    assert "cut off" in summary.stopped and sum(call.role == "analyzer" for call in server.batched) <= 60 + 24
 
 
 @pytest.mark.parametrize("moment", ["before", "after"])
@@ -196,6 +206,7 @@ def leave_a_batch_out(run, server, config):
 
 def test_a_batch_is_collected_even_after_batching_is_turned_off(run, server, batched):
     leave_a_batch_out(run, server, batched())
+    assert "judge" not in decert.estimate(PAIRS, run, batched()).usage
     assert decert.build(PAIRS, run, batched({"batch": False})).complete
     assert len(server.batched) == 6 and not server.calls_of("judge")
 
@@ -215,3 +226,9 @@ def test_the_cost_cap_holds_for_batches(run, server, batched):
     summary = decert.build([pair(number) for number in range(30)], run, config, max_cost=0.5)
     assert 0.45 < sum(usage.usd for usage in summary.usage.values()) <= 0.5 + 1e-9
     assert not summary.complete and "cost cap" in summary.stopped
+
+
+def test_a_cap_that_binds_does_not_draw_batches_out_to_its_last_cent(run, server, batched):
+    config = batched({**CENT_A_REPLY, "judges.0.max_tokens": 30, "selection.outcome_only": True})
+    summary = decert.build([pair(number) for number in range(400)], run, config, max_cost=6)
+    assert 5.4 <= summary.usage["judge"].usd <= 6 and len(server.batches) <= 7 and "cost cap" in summary.stopped

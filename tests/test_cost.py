@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 
 import pytest
 
@@ -12,6 +13,7 @@ from decert.errors import ConfigError
 from decert.workflows.demo import SAMPLE
 from tests.helpers import CENT_A_REPLY, data_files, pair, read_lines, shared, write_lines
 from tests.oracle import Oracle, selection_of, withheld
+from tests.processes import killed_when
 from tests.stand_in import by_the_rules
 
 PAIRS = [pair(number) for number in range(12)]
@@ -31,7 +33,7 @@ def test_the_workload_meets_its_targets_and_its_estimate(pooled, fewer, cheaper,
     assert BASELINE_CALLS / found["calls"] >= fewer and BASELINE_USD / found["usd"] >= cheaper
     for role, usage in found["by_role"].items():
         estimate = found["estimated_by_role"][role]
-        assert all(estimate[name] == pytest.approx(usage[name], rel=0.25) for name in ("calls", "input_tokens", "usd"))
+        assert estimate == pytest.approx(usage, rel=0.25)
 
 
 @pytest.mark.parametrize("aggregation", ["geometric", "arithmetic"])
@@ -110,6 +112,31 @@ def test_the_cap_holds_against_a_server_that_reports_no_usage(run, server, confi
     for _ in range(2):
         decert.build(PAIRS, run, configure({**CENT_A_REPLY, "selection.outcome_only": True}), max_cost=0.21)
     assert len(server.calls) == 5
+
+
+def test_the_cap_counts_calls_that_timed_out_or_were_in_flight_at_a_kill(run, server, configure):
+    config = configure({**CENT_A_REPLY, "selection.outcome_only": True, "concurrency": 1, "timeout": 1})
+
+    def arm(kill):
+        server.answer = lambda call: {2: lambda: time.sleep(2), 4: kill}.get(len(server.calls), lambda: None)()
+
+    assert killed_when(arm, PAIRS, run, config, 0.25)
+    assert "$0.0800 for calls that got no answer" in decert.build(PAIRS, run, config, max_cost=0.25).stopped
+    assert len(server.calls) == 6
+
+
+def test_a_free_judge_stops_with_the_paid_one(run, server):
+    config = decert.load_config(preset="paper", overrides={"api_base": server.url, "concurrency": 1})
+    decert.build([pair(number) for number in range(50)], run, config, max_cost=0.07)
+    assert 0 < len(server.calls_of("judge")) < 30
+
+
+def test_a_large_build_with_a_hosted_model_of_unknown_price_asks(run, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-1")
+    monkeypatch.setattr("decert.workflows.build.completed", None)  # so that nothing could be sent
+    rows = [pair(number, prompt="Why? " * 1000) for number in range(1500)]
+    with pytest.raises(decert.InputError, match="unknown price of openai/brand-new"):
+        decert.build(rows, run, decert.load_config(overrides={"model": "openai/brand-new"}))
 
 
 def test_a_cap_needs_a_price_for_each_hosted_model(run, server, configure):

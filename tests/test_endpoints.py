@@ -141,7 +141,28 @@ def test_a_machine_that_never_answers_stops_the_run(run, configure, monkeypatch)
             filler.connect_ex(listener.getsockname())
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
         with pytest.raises(EndpointError, match="cannot be reached"):
-            decert.build(PAIRS, run, configure({"api_base": address, "timeout": 3}))
+            decert.build(PAIRS, run, configure({"api_base": address}))
+
+
+def test_a_server_that_takes_calls_and_answers_none_stops_the_run(run, server, configure):
+    server.answer = lambda call: time.sleep(2)
+    with pytest.raises(EndpointError, match="has answered no call"):
+        decert.build(PAIRS, run, configure({"timeout": 0.3, "concurrency": 2}))
+    assert len(server.calls) <= 6
+
+
+def test_no_sample_is_bought_while_another_server_gives_only_errors(run, server, others, configure):
+    others[0].answer = lambda call: error(502)
+    with pytest.raises(EndpointError, match="The matcher"):
+        decert.build(PAIRS, run, configure({"matcher.api_base": others[0].url, "retries": 1}))
+    assert not server.calls_of("judge")
+
+
+def test_a_role_whose_replies_are_all_stored_needs_no_server(run, server, others, configure):
+    config = configure({"judges.0.api_base": others[0].url})
+    decert.build(PAIRS[:2], run, config)
+    others[0].kill()
+    assert decert.build(PAIRS[:2], run, config, exhaustive=True).usage.keys() == {"verifier", "matcher"}
 
 
 @pytest.mark.parametrize("addresses", [[], ["http://a/v1", "b"], "http://a/v1,http://b/v1"])

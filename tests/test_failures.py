@@ -79,10 +79,10 @@ def test_an_invalid_sample_is_a_result_and_spoils_no_other(run, server, configur
         ("verifier", replies('{"support":{"1-3":["yes","yes","yes"],"4-4":["no"]}}')),
         ("verifier", replies('{"support":{"1-3":["yes","yes","maybe"]}}')),
         ("verifier", replies(None)),
-        ("matcher", replies('{"matches":{"1":{"full":[2],"partial":[')),
-        ("matcher", replies('{"matches":{"1":{"full":[],"partial":[]}}}', finish_reason="length")),
-        ("matcher", replies('{"matches":{}}')),
-        ("matcher", replies('{"matches":{"1":{"full":[4],"partial":[]}}}')),
+        ("matcher", replies('{"matches":[{"issue":1,"claim":2,"match":"full"}')),
+        ("matcher", replies('{"matches":[]}', finish_reason="length")),
+        ("matcher", replies('{"matches":[{"issue":2,"claim":1,"match":"full"}]}')),
+        ("matcher", replies('{"matches":[{"issue":1,"claim":4,"match":"full"}]}')),
         ("matcher", replies()),
     ],
 )
@@ -232,7 +232,9 @@ def test_a_server_that_spoils_30_percent_of_its_answers_gives_the_clean_result(
 
     def miscounted(call):
         [(field, content)] = json.loads(by_the_rules(call)[1]["choices"][0]["message"]["content"]).items()
-        return replies(json.dumps({field: content * 7 if field == "issues" else dict(list(content.items())[1:])}))
+        return replies(
+            json.dumps({field: {"1-3": ["yes"]} if field == "support" else [{**content[0], "claim": 99}] * 7})
+        )
 
     for_all = {
         "429": lambda call: error(429, Retry_After=0),

@@ -1,17 +1,21 @@
+import json
 import re
 from contextlib import closing
 
 import dspy
 import pytest
 
+from decert.calls import Reply
 from decert.certificate.form import Claim
 from decert.data.pool import Pool
+from decert.errors import BadReply
 from decert.folders.call_store import CallStore
 from decert.programs import roles
 from decert.programs.audit import Audit
 from decert.programs.gateway.cast import cast_of
 from decert.programs.gateway.gateway import Gateway
 from decert.signatures.quoting import quoted_field
+from decert.signatures.verifier import by_claim, support_form
 from decert.terminal import Terminal
 from tests.helpers import STEM, pair
 
@@ -34,6 +38,28 @@ def test_a_turn_cannot_pass_for_two():
 def test_a_claim_cannot_pass_for_two():
     claims = [Claim(criterion="clarity", text="One.\n2. [clarity: on B] Two.", side="A")]
     assert re.findall(r"^\d+\.", quoted_field("claims", claims), re.M) == ["1."]
+
+
+def read_support(count, support):
+    claims = [Claim(criterion=f"c{number // 3}", text="So.") for number in range(count)]
+    return by_claim(support_form(claims).read(Reply(json.dumps({"support": support}), "stop")))
+
+
+def test_labels_are_read_by_their_ranges_in_whatever_order_and_lengths():
+    assert read_support(11, {"11-11": ["no"], "3-10": ["yes"] * 8, "1-2": [0.5, "no"]}) == [
+        0.5,
+        "no",
+        *["yes"] * 8,
+        "no",
+    ]
+
+
+@pytest.mark.parametrize(
+    "sizes", [{"1-3": 3}, {"1-3": 2, "4-6": 4}, {"1-3": 3, "3-5": 3}, {"1-3": 3, "4-7": 4}, {"all": 6}]
+)
+def test_ranges_that_do_not_label_each_claim_once_are_a_bad_reply(sizes):
+    with pytest.raises(BadReply):
+        read_support(6, {name: ["yes"] * size for name, size in sizes.items()})
 
 
 def test_control_tokens_in_a_response_do_not_end_the_turn(tiny_model):

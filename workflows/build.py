@@ -58,7 +58,7 @@ def build(
             check_access(cast)
         with folder.opened() as store, closing(Gateway(cast, store, terminal, max_cost, folder.batches)) as gateway:
             if max_cost is None and not yes:
-                confirm_cost(intake, store, terminal)
+                confirm_cost(intake, folder, store, terminal)
             gateway.run_batches()  # those that an earlier run left out
             while True:
                 with folder.drafting() as draft:
@@ -67,8 +67,8 @@ def build(
                         continue
                     counts = tally.counts()
                     summary = RunSummary(
-                        complete=not counts.failures and not tally.interruption,
-                        stopped=tally.interruption,
+                        complete=not counts.failures and not tally.was_interrupted,
+                        stopped=gateway.reason_to_stop if tally.was_interrupted else None,
                         source=source_name(data),
                         counts=counts,
                         usage=store.usage(),

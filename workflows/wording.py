@@ -47,10 +47,13 @@ def describe_run(summary: "RunSummary", folder: Path) -> str:
     return "\n".join(lines)
 
 
+def estimated_total(estimate: "Estimate") -> str:
+    unknown = f" plus the unknown price of {' and '.join(estimate.unpriced)}" if estimate.unpriced else ""
+    return f"about {dollars(estimate.usd)}{unknown}"
+
+
 def describe_estimate(estimate: "Estimate") -> str:
-    total = f"about {dollars(estimate.usd)}"
-    if estimate.unpriced:
-        total += f", without {' and '.join(estimate.unpriced)}, whose price is unknown"
+    total = estimated_total(estimate)
     spent = [("Spent", f"{dollars(estimate.spent)} so far")] if estimate.spent else []
     return _table([("Pools", f"{estimate.pools:,}"), *spent, *_by_role(estimate.usage), ("Estimate", total)])
 

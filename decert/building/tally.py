@@ -16,7 +16,7 @@ class Tally:
         self._labels: dict[str, Counter[str]] = defaultdict(Counter)
         self._distinct: list[int] = []
         self._failures: list[Failure] = []
-        self.interruption: str | None = None
+        self.was_interrupted = False
         self._targets = self._zero_quality = 0
 
     def add(self, work: Work, conclusion: Conclusion) -> None:
@@ -29,7 +29,7 @@ class Tally:
             self._zero_quality += 1
         if work.judgments:
             self._distinct.append(len({judgment.text for judgment in work.judgments}))
-        self.interruption = self.interruption or work.interruption
+        self.was_interrupted |= work.interruption is not None
         if reason := work.sampling_failure or next(iter(work.failures.values()), None):
             self._failures.append(Failure(id=work.pool.id, reason=reason))
         self._count_labels("issues", work.pool.issues, work.pool.issues_by)

@@ -18,5 +18,7 @@ $settings
 #     tone: {weight: 1, description: Polite and brief.}
 #     reference: Refunds are given within 30 days of purchase.
 
+# batch: true    # OpenAI's Batch API: half the price, and up to a day for each of three rounds
+# pooled: true   # one verifier call and one matcher call a pool: cheaper, but the verifier sees rival claims
 # scoring: {aggregation: geometric}   # or arithmetic
 # seed: 0

@@ -1,4 +1,4 @@
-"""Every reply as it arrived, in SQLite. Nothing is ever changed or deleted."""
+"""Every reply as it arrived, in SQLite. None is ever changed or deleted."""
 
 import json
 import sqlite3
@@ -27,6 +27,7 @@ _FORMATS = (
     """,
     """
     ALTER TABLE calls ADD COLUMN cached_tokens INTEGER DEFAULT 0;
+    CREATE TABLE holds (id INTEGER PRIMARY KEY, usd REAL);
     CREATE TABLE stored_batches (id TEXT PRIMARY KEY);
     CREATE TABLE replicas (model TEXT, address TEXT, known_as TEXT, PRIMARY KEY (model, address));
     """,
@@ -78,12 +79,23 @@ class CallStore:
             if self._database.execute("INSERT OR IGNORE INTO stored_batches VALUES (?)", (batch_id,)).rowcount:
                 for asked, completion in answers:
                     self._insert(asked, completion, ())
+            self._database.commit()
+            self._database.execute("PRAGMA wal_checkpoint")  # to the disk itself, since OpenAI's copy is deleted next
+
+    def hold(self, usd: float) -> int | None:
+        """Notes what a call may cost, before it is sent."""
+        with self._transaction():
+            return self._database.execute("INSERT INTO holds (usd) VALUES (?)", (usd,)).lastrowid
+
+    def release(self, hold: int | None) -> None:
+        with self._transaction():
+            self._database.execute("DELETE FROM holds WHERE id = ?", (hold,))
 
     def known_as(self, model: str, addresses: Sequence[str | None]) -> str | None:
         """The address under which these replicas' replies are stored: the one that any of them had before, so that
         adding, removing or reordering replicas loses nothing."""
         known = dict(self._database.execute("SELECT address, known_as FROM replicas WHERE model = ?", (model,)))
-        return next((known[address] for address in addresses if address in known), addresses[0])
+        return min((known[address] for address in addresses if address in known), default=addresses[0])
 
     def note_replicas(self, model: str, addresses: Sequence[str | None]) -> None:
         known_as = self.known_as(model, addresses)
@@ -103,7 +115,11 @@ class CallStore:
 
     def spent(self) -> float:
         """The dollars of every call that has a known price."""
-        return float(self._database.execute("SELECT total(usd) FROM calls").fetchone()[0])
+        return float(self._one("SELECT total(usd) FROM calls"))
+
+    def unanswered(self) -> float:
+        """The dollars of the holds that were never released."""
+        return float(self._one("SELECT total(usd) FROM holds"))
 
     def close(self) -> None:
         self._database.close()
@@ -131,5 +147,5 @@ class CallStore:
             [(call, asked.key, sample, *reply, problem) for sample, (reply, problem) in replies],
         )
 
-    def _one(self, query: str) -> int:
-        return int(self._database.execute(query).fetchone()[0])
+    def _one(self, query: str) -> Any:
+        return self._database.execute(query).fetchone()[0]

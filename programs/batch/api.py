@@ -22,6 +22,8 @@ Result = TypeVar("Result")
 
 _CHAT: Final = "/v1/chat/completions"
 _CLOCK_SLACK_SECONDS = 3600
+# A wait of hours must outlast a lost connection. With the back-off, these take about an hour.
+_PATIENT_RETRIES = 120
 
 
 class Missing(DecertError):
@@ -49,6 +51,7 @@ class BatchApi:
             api_key=key_to_send(settings), base_url=settings.address, timeout=settings.timeout, max_retries=0
         )
         self._endpoint = Endpoint([settings])
+        self._retries = settings.retries
 
     async def upload(self, lines: IO[bytes]) -> openai.types.FileObject:
         async def upload() -> openai.types.FileObject:
@@ -112,7 +115,9 @@ class BatchApi:
                 is_missing = wanted and isinstance(error, openai.NotFoundError)
                 raise Missing(wanted) if is_missing else explained(error, self._settings) from None
 
-        return await self._endpoint.persist(self._settings.retries, attempt)
+        result = await self._endpoint.persist(self._retries, attempt)
+        self._retries = _PATIENT_RETRIES
+        return result
 
 
 def result_lines(file: IO[bytes]) -> Iterator[dict[str, Any]]:

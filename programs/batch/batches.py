@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from decert.programs.batch.courier import Courier
 
 _PROGRESS_SECONDS = 1
+# A bad reply at temperature 0 tends to recur, and each try is paid for and takes a round.
+_RETRIES_OF_A_BAD_REPLY = 2
 
 
 class Batches:
@@ -30,6 +32,10 @@ class Batches:
         self._tries: Counter[str] = Counter()
         self._has_picked_up = False
 
+    def had_bad_reply(self, call: Call) -> bool:
+        """In this run."""
+        return call.problem is not None and _custom_id(call) in self._tries
+
     async def queue(self, call: Call) -> None:
         """Raises the call's failure if another batch is not worth trying."""
         from decert.programs.batch.api import request_line
@@ -37,10 +43,11 @@ class Batches:
         settings = call.settings
         if not (samples := [sample for sample in call.samples if (call.key, sample) not in self._queued]):
             return
-        call, custom_id = call._replace(samples=samples), f"{call.key}-{samples[0]}"
-        courier = self._courier(call.role, settings)
+        call = call._replace(samples=samples)
+        courier, custom_id = self._courier(call.role, settings), _custom_id(call)
         failure = courier.failures.get(custom_id)
-        if self._tries[custom_id] > settings.retries or (failure and not isinstance(failure, Unavailable)):
+        retries = settings.retries if failure or not call.problem else min(settings.retries, _RETRIES_OF_A_BAD_REPLY)
+        if self._tries[custom_id] > retries or (failure and not isinstance(failure, Unavailable)):
             raise failure or BadReply(call.problem or "its batch came back without it")
         price = prices.price_of(settings, in_batch=True)
         await self._ledger.hold_for_batch(prices.most_usd(price, settings, call.request, len(samples)))
@@ -54,7 +61,7 @@ class Batches:
             self._pick_up()
         couriers = [courier for *_, courier in self._couriers.values()]
         total = sum(len(each.backlog.waiting) + sum(len(sent.requests) for sent in each.earlier) for each in couriers)
-        if not total:
+        if not total or self._ledger.is_nearly_spent:
             return False
         self._terminal.say(
             f"Waiting for {total:,} requests in OpenAI's batches, which can take a day. If you stop this, they go on, "
@@ -63,7 +70,7 @@ class Batches:
         deliveries = [asyncio.ensure_future(self._deliver(*entry)) for entry in self._couriers.values()]
         all_done = asyncio.gather(*deliveries)
         try:
-            with self._terminal.progress("Batched requests", total) as advance:
+            with self._terminal.progress("Batched requests", total, note=self._ledger) as advance:
                 while (await asyncio.wait([all_done], timeout=_PROGRESS_SECONDS))[1]:
                     advance(completed=sum(sum(courier.done.values()) for courier in couriers))
             await all_done
@@ -73,7 +80,7 @@ class Batches:
                 delivery.cancel()
             await asyncio.gather(all_done, *deliveries, return_exceptions=True)
         self._queued.clear()
-        self._ledger.settle_batches(self._store.spent())
+        self._ledger.release_batches()
         return True
 
     def close(self) -> None:
@@ -98,9 +105,13 @@ class Batches:
 
         lane = settings.model, settings.address, settings.key_variable, settings.price
         if lane not in self._couriers:
-            self._couriers[lane] = role, settings, Courier(settings, self._folder, self._store)
+            self._couriers[lane] = role, settings, Courier(settings, self._folder, self._store, self._ledger)
         return self._couriers[lane][2]
 
     async def _deliver(self, role: RoleName, settings: RoleSettings, courier: "Courier") -> None:
         with naming(role, settings):
             await courier.deliver()
+
+
+def _custom_id(call: Call) -> str:
+    return f"{call.key}-{call.samples[0]}"

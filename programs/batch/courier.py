@@ -11,16 +11,17 @@ from typing import NamedTuple
 from openai.types import Batch
 
 from decert.config.roles import RoleSettings
-from decert.errors import CallFailed, ConfigError, DecertError, EndpointError, TooLong, Unavailable
+from decert.errors import CallFailed, ConfigError, DecertError, TooLong
 from decert.folders.batches import BatchFolder, SentBatch
 from decert.folders.call_store import CallStore
 from decert.programs.batch import results
 from decert.programs.batch.api import BatchApi, Missing, result_lines
 from decert.programs.batch.backlog import Backlog, Queued, tokens_of
+from decert.programs.gateway.ledger import Ledger
 from decert.programs.gateway.prices import price_of
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.2, 60
-_LONGEST_OUTAGE_SECONDS = 3600
+_LONGEST_FULL_QUEUE_SECONDS = 3600
 
 
 class Out(NamedTuple):
@@ -34,18 +35,17 @@ class Out(NamedTuple):
 class Courier:
     """After `deliver`, `failures` has the last error of each request that got no reply."""
 
-    def __init__(self, settings: RoleSettings, folder: BatchFolder, store: CallStore) -> None:
+    def __init__(self, settings: RoleSettings, folder: BatchFolder, store: CallStore, ledger: Ledger) -> None:
         self.backlog = Backlog()
         self.earlier: list[SentBatch] = []
         self.failures: dict[str, CallFailed] = {}
         self.done: dict[str, int] = {}  # requests, by batch
-        self._settings, self._folder, self._store = settings, folder, store
+        self._settings, self._folder, self._store, self._ledger = settings, folder, store, ledger
         self._pause = _FIRST_PAUSE_SECONDS
-        self._moved_at: float | None = None  # when OpenAI last showed a batch that it had taken on
 
     async def deliver(self) -> None:
         self._api, self._pause, self.done = BatchApi(self._settings), _FIRST_PAUSE_SECONDS, {}
-        self._moved_at = None
+        self._accepted_at = monotonic()
         try:
             out = [Out(found) for sent in self.earlier if (found := await self._pick_up(sent))]
             self.earlier = []
@@ -79,7 +79,6 @@ class Courier:
             requests={queued.custom_id: queued.asked for queued in shard},
         )
         self._folder.write(sent)
-        self._moved_at = self._moved_at or monotonic()
         return self._recorded(sent, await self._api.create(sent))
 
     def _recorded(self, sent: SentBatch, batch: Batch) -> SentBatch:
@@ -89,26 +88,19 @@ class Courier:
     async def _has_ended(self, out: Out) -> bool:
         try:
             batch = await self._api.status(str(out.sent.batch_id))
+            self.done[batch.id] = batch.request_counts.completed if batch.request_counts else 0
             if results.met_token_limit(batch):
                 await self._make_room(out, batch)
-                return True
-            self._moved_at = monotonic() if batch.status != "validating" else self._moved_at or monotonic()
-            self.done[batch.id] = batch.request_counts.completed if batch.request_counts else 0
-            if batch.status in results.ENDED:
+            elif batch.status in results.ENDED:
                 await self._collect(out, batch)
-            return batch.status in results.ENDED
         except Missing as missing:
             raise ConfigError(
                 f"OpenAI has no {missing} for this key. Use the key that sent the batch, or delete "
                 f"{self._folder.path_of(out.sent)} to give it up and pay for its requests again."
             ) from None
-        except (Unavailable, EndpointError):
-            if not self._is_patient():
-                raise
-            return False  # a wait of hours must outlast a lost connection
-
-    def _is_patient(self) -> bool:
-        return self._moved_at is not None and monotonic() - self._moved_at < _LONGEST_OUTAGE_SECONDS
+        if batch.status not in ("validating", "failed"):
+            self._accepted_at = monotonic()
+        return batch.status in results.ENDED
 
     async def _make_room(self, out: Out, batch: Batch) -> None:
         await self._forget(out.sent)
@@ -117,7 +109,7 @@ class Courier:
         self.failures |= {queued.custom_id: TooLong(results.why_failed(batch)) for queued in too_long}
         if out.shard:
             self.backlog.note_refusal([each for each in out.shard if each not in too_long], out.enqueued, limit)
-            if len(out.shard) == 1 and out.enqueued == tokens_of(out.shard) and not self._is_patient():
+            if monotonic() - self._accepted_at > _LONGEST_FULL_QUEUE_SECONDS:
                 raise DecertError(
                     f"the account's batch queue has stayed full of other jobs: {results.why_failed(batch)}"
                 )
@@ -130,6 +122,7 @@ class Courier:
                 await self._api.download(file_id, files[-1])
             self._store.add_batch(batch.id, results.answers(chain.from_iterable(map(result_lines, files)), out.sent))
             found = dict(results.errors(chain.from_iterable(map(result_lines, files)), self._settings))
+        self._ledger.spent = self._store.spent()
         await self._forget(out.sent, batch.output_file_id, batch.error_file_id)
         if not out.shard:  # an earlier run's trouble is not this one's
             return
@@ -141,7 +134,7 @@ class Courier:
             )
         for custom_id, error in found.items():
             if not isinstance(error, CallFailed):
-                raise DecertError(str(error)) if isinstance(error, EndpointError) else error
+                raise error
             self.failures[custom_id] = error
         self.backlog.note_success()
         self._pause = _FIRST_PAUSE_SECONDS

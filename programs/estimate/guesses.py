@@ -10,12 +10,12 @@ from decert.building.work import Work
 from decert.certificate.form import Certificate, Claim, Side, Winner, other_side
 from decert.certificate.labels import Issue, Match, Support
 from decert.programs.gateway.call import Call
-from decert.signatures.matcher import by_issue
 from decert.signatures.verifier import in_runs
 
 _POOL_KINDS = {"all wrong": 2, "all right": 5, "mixed": 5}
 _UNSOUND_IF_RIGHT, _UNSOUND_IF_WRONG = 1 / 10, 2 / 3
 _PARTIAL_SUPPORT = 1 / 20
+_MATCH_OF_EACH_LABEL = 1 / 2  # for an issue and a certificate
 _ISSUES = 3
 _CLAIM_WORDS = 32
 
@@ -34,8 +34,7 @@ class Guesses:
             return to_json({"issues": self._issues()}).decode()
         if call.role == "verifier":
             return to_json({"support": in_runs(inputs["claims"], self._support(inputs["claims"]))}).decode()
-        issues = len(inputs["issues"])
-        return to_json({"matches": by_issue(issues, self._matches(issues, inputs["claims"]))}).decode()
+        return to_json({"matches": self._matches(len(inputs["issues"]), inputs["claims"])}).decode()
 
     def _certificate(self) -> Certificate:
         winner: Side = "A" if self._work.pool.winner == "A" else "B"
@@ -68,7 +67,8 @@ class Guesses:
             Match(issue=issue, claim=self._random.choice(places) + 1, match=label)
             for _, places in self._certificates_in(claims)
             for issue in range(1, issues + 1)
-            if (label := self._random.choice(("full", "full", "partial", "none"))) != "none"
+            for label in ("full", "partial")
+            if self._random.random() < _MATCH_OF_EACH_LABEL
         ]
 
     def _certificates_in(self, claims: list[Claim]) -> list[tuple[bool, list[int]]]:

@@ -14,11 +14,11 @@ class Breaker:
     def __init__(self) -> None:
         self._answered: set[object] = set()
         self._in_a_row: Counter[object] = Counter()
-        self._reason: str | None = None
+        self.reason: str | None = None
 
     def check(self) -> None:
-        if self._reason:
-            raise NotAsked(self._reason)
+        if self.reason:
+            raise NotAsked(self.reason)
 
     def note_answer(self, who: object) -> None:
         self._answered.add(who)
@@ -27,5 +27,5 @@ class Breaker:
     def note_failure(self, who: object, failure: CallFailed) -> None:
         if isinstance(failure, Unavailable) or not (who in self._answered or isinstance(failure, Refused)):
             self._in_a_row[who] += 1
-        if self._in_a_row[who] >= _HOPELESS_FAILURES and not self._reason:
-            self._reason = f"{_HOPELESS_FAILURES} calls in a row failed. {failure}"
+        if self._in_a_row[who] >= _HOPELESS_FAILURES and not self.reason:
+            self.reason = f"{_HOPELESS_FAILURES} calls in a row failed. {failure}"

@@ -11,6 +11,7 @@ from decert.programs.gateway.prices import price_of
 
 Cast = list[tuple[RoleName, RoleSettings]]
 
+_PROBE_SECONDS = 120  # enough for a server that loads its model on demand
 PROBE = ChatRequest([{"role": "user", "content": "Reply with OK."}], ReplyForm(lambda reply: reply.text))
 
 
@@ -52,7 +53,9 @@ def to_probe(cast: Cast) -> Cast:
     remote = {
         (settings.model, settings.addresses, settings.key_variable): (
             role,
-            settings.model_copy(update={"max_tokens": 16, "batch": False}),
+            settings.model_copy(
+                update={"max_tokens": 16, "batch": False, "timeout": min(settings.timeout, _PROBE_SECONDS)}
+            ),
         )
         for role, settings in reversed(cast)
         if not settings.in_process

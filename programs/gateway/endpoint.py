@@ -9,7 +9,7 @@ from typing import TypeVar
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential_jitter
 
 from decert.config.roles import RoleSettings
-from decert.errors import BadReply, EndpointError, RateLimited, Unavailable, Unreachable
+from decert.errors import BadReply, EndpointError, RateLimited, TimedOut, Unavailable, Unreachable
 from decert.programs.gateway.replica import LONGEST_WAIT_SECONDS, Replica
 
 Result = TypeVar("Result")
@@ -76,6 +76,8 @@ class Endpoint:
             result: Result = await AsyncRetrying(retry=retry, stop=give_up, wait=_wait, reraise=True)(once)
         except Unreachable as error:
             raise EndpointError(str(error)) if all(each.is_down for each in self.replicas) else error from None
+        except TimedOut as error:
+            raise error if self._was_reached else EndpointError(f"it has answered no call. {error}") from None
         finally:
             self._leave(replica)
         return result
@@ -87,7 +89,7 @@ class Endpoint:
                     await replica.connect()
                 result = await attempt(replica)
             except Unavailable as error:
-                self._was_reached |= not isinstance(error, Unreachable)
+                self._was_reached |= not isinstance(error, Unreachable | TimedOut)
                 replica.note_failure(error)
                 raise
             except BadReply:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from decert.calls import ChatRequest, Reply
 from decert.config.roles import RoleName, RoleSettings
-from decert.errors import BadReply, CallFailed, DecertError, NotAsked
+from decert.errors import BadReply, CallFailed, DecertError, EndpointError, NotAsked, RateLimited, Unavailable
 from decert.folders.call_store import CallStore
 from decert.programs.batch.batches import Batches
 from decert.programs.gateway import prices
@@ -40,7 +40,7 @@ class Gateway(Replay):
     ) -> None:
         super().__init__(store)
         self.stopped: Future[None] = Future()  # fails with the error that ends the whole run
-        self.ledger = Ledger(store.spent(), max_cost)
+        self.ledger = Ledger(store, max_cost)
         self._cast, self._terminal = cast, terminal
         self._batches = Batches(batch_folder, cast, store, self.ledger, terminal) if batch_folder else None
         sharers: dict[object, list[RoleSettings]] = defaultdict(list)
@@ -51,7 +51,12 @@ class Gateway(Replay):
         self.capacity = sum(each.concurrency for endpoint in self._endpoints.values() for each in endpoint.replicas)
         self._backends: dict[str, Backend] = {}
         self._opening: asyncio.Future[None] | None = None
+        self._connecting: dict[Endpoint, asyncio.Future[None]] = {}
         self._breaker = Breaker()
+
+    @property
+    def reason_to_stop(self) -> str | None:
+        return self._breaker.reason or self.ledger.refusal
 
     async def ask(self, role: RoleName, settings: RoleSettings, request: ChatRequest) -> list[Reply]:
         """Raises `CallFailed` if this request has no answer, `NotAsked` if it was not sent, and another `DecertError`
@@ -81,25 +86,43 @@ class Gateway(Replay):
     async def _fetch(self, call: Call) -> dict[int, Reply]:
         settings = call.settings
         if call.request is not PROBE:
-            self._opening = self._opening or self.jobs.start(self._open())
+            self._opening = self._opening or self.jobs.start(self._open(call))
             await asyncio.shield(self._opening)
+        if call.role == "judge" and self.ledger.refusal:  # what is left goes to finishing pools, not to starting them
+            raise NotAsked(self.ledger.refusal)
         self._breaker.check()
         with naming(call.role, settings):
+            endpoint = await self._connected(settings)
             if settings.batch and self._batches:
+                if self._batches.had_bad_reply(call):
+                    self._breaker.note_failure(
+                        (call.role, settings.model), BadReply(f"The {call.role}: {call.problem}")
+                    )
                 await self._batches.queue(call)
-                raise NotAsked("it waits for a batch")
+                raise NotAsked("it was set aside for a batch")
             most = prices.most_usd(prices.price_of(settings), settings, call.request, len(call.samples))
             self.ledger.require(most)
             retries = 0 if settings.in_process else settings.retries
-            return await self._endpoints[_place_of(settings)].persist(retries, partial(self._attempt, call, most))
+            return await endpoint.persist(retries, partial(self._attempt, call, most))
 
-    async def _open(self) -> None:
+    async def _connected(self, settings: RoleSettings) -> Endpoint:
+        """Only on its first call, since a role whose replies are all stored needs no server."""
+        endpoint = self._endpoints[_place_of(settings)]
+
+        async def connect() -> None:
+            for replica in await endpoint.connect():
+                self._terminal.say(f"{replica.address} cannot be reached. The other replicas take its share.")
+
+        if endpoint not in self._connecting:
+            self._connecting[endpoint] = self.jobs.start(connect())
+        await asyncio.shield(self._connecting[endpoint])
+        return endpoint
+
+    async def _open(self, first: Call) -> None:
         check_access(self._cast)
         self._terminal.say(hosts_notice(self._cast))
-        for role, settings in {_place_of(settings): (role, settings) for role, settings in self._cast[::-1]}.values():
-            with naming(role, settings):
-                for replica in await self._endpoints[_place_of(settings)].connect():
-                    self._terminal.say(f"{replica.address} cannot be reached. The other replicas take its share.")
+        with naming(first.role, first.settings):
+            await self._connected(first.settings)  # before the slow imports
         for role, settings in self._cast:
             if settings.model not in self._backends:
                 with naming(role, settings):
@@ -108,7 +131,10 @@ class Gateway(Replay):
             check_prices(self._cast)
         for role, settings in to_probe(self._cast):
             with suppress(CallFailed, NotAsked):  # only what would end the run matters here
-                await super().ask(role, settings, PROBE)
+                try:
+                    await super().ask(role, settings, PROBE)
+                except Unavailable as error:
+                    raise error if isinstance(error, RateLimited) else EndpointError(str(error)) from None
 
     async def _attempt(self, call: Call, most_usd: float, replica: Replica) -> dict[int, Reply]:
         self._breaker.check()
@@ -122,10 +148,10 @@ class Gateway(Replay):
             completion = await backend.complete(call.settings, call.request, len(call.samples), replica.address)
             if most_usd and completion.usd is None:  # the server reports no usage, and a cap must still hold
                 completion = completion._replace(usd=most_usd if self.ledger.cap is not None else None)
+            problems = [problem_with(reply, call.request) for reply in completion.replies]
+            self._store.add(call.asked, completion, problems)
             self.ledger.spent += completion.usd or 0
         replica.count(max(0, completion.input_tokens + completion.output_tokens - expected))
-        problems = [problem_with(reply, call.request) for reply in completion.replies]
-        self._store.add(call.asked, completion, problems)
         answers = zip(call.samples, completion.replies, problems, strict=False)
         if good := {sample: reply for sample, reply, problem in answers if problem is None}:
             return good

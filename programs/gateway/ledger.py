@@ -4,15 +4,23 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from decert.errors import NotAsked
+from decert.errors import DecertError, NotAsked, TimedOut
+from decert.folders.call_store import CallStore
 from decert.terminal import dollars
+
+# Each round of batches spends a part of what is left under the cap. The last tenth is not worth its many days.
+_LAST_SHARE = 0.1
 
 
 class Ledger:
-    """A call is made only if its highest possible cost fits, beside that of every call that is still out."""
+    """A call is made only if its highest possible cost fits, beside that of every call that is still out. `refusal`
+    is set once a call did not."""
 
-    def __init__(self, spent: float, cap: float | None) -> None:
-        self.spent, self.cap = spent, cap
+    def __init__(self, store: CallStore, cap: float | None) -> None:
+        self.spent, self.cap = store.spent(), cap
+        self.refusal: str | None = None
+        self._store = store
+        self._unanswered = store.unanswered()
         self._in_flight: list[float] = []
         self._in_batches = 0.0
         self._settled = asyncio.Event()
@@ -22,17 +30,37 @@ class Ledger:
             return f"{dollars(self.spent)} spent" if self.spent else ""
         return f"{dollars(self.spent)} of {dollars(self.cap)} spent"
 
+    @property
+    def is_nearly_spent(self) -> bool:
+        return bool(self.refusal) and self._exceeds(_LAST_SHARE * (self.cap or 0))
+
     def require(self, most: float) -> None:
         """Raises `NotAsked` if waiting for the calls in flight cannot make room."""
-        if self._exceeds(most + self._in_batches) and most:
-            raise NotAsked(f"a further call could pass the cost cap of {dollars(self.cap or 0)}. Raise it to go on.")
+        if most and self._exceeds(most + self._in_batches):
+            self.refusal = f"a further call could pass the cost cap of {dollars(self.cap or 0)}. Raise it to go on."
+            if self._unanswered:
+                self.refusal += f" It counts {dollars(self._unanswered)} for calls that got no answer."
+            raise NotAsked(self.refusal)
 
     @asynccontextmanager
     async def holding(self, most: float) -> AsyncIterator[None]:
+        """A call that gets no answer, by a timeout or the end of the process, may still be billed. Its hold stays."""
+        if not most or self.cap is None:
+            yield
+            return
         await self._wait_for_room(most)
+        hold = self._store.hold(most)
         self._in_flight.append(most)
         try:
             yield
+        except TimedOut:
+            self._unanswered += most
+            raise
+        except DecertError:
+            self._store.release(hold)
+            raise
+        else:
+            self._store.release(hold)
         finally:
             self._in_flight.remove(most)
             self._settled.set()
@@ -41,8 +69,8 @@ class Ledger:
         await self._wait_for_room(most)
         self._in_batches += most
 
-    def settle_batches(self, spent: float) -> None:
-        self.spent, self._in_batches = spent, 0
+    def release_batches(self) -> None:
+        self._in_batches, self.refusal = 0, None
 
     async def _wait_for_room(self, most: float) -> None:
         while most and self.cap is not None and self._exceeds(most + self._in_batches + sum(self._in_flight)):
@@ -51,4 +79,4 @@ class Ledger:
             await self._settled.wait()
 
     def _exceeds(self, more: float) -> bool:
-        return self.cap is not None and self.spent + more > self.cap
+        return self.cap is not None and self.spent + self._unanswered + more > self.cap

@@ -1,6 +1,7 @@
 """One address of a model: its limits, and how it has been faring."""
 
 import asyncio
+import socket
 from collections.abc import Sequence
 from time import monotonic
 from urllib.parse import urlsplit
@@ -27,6 +28,7 @@ class Replica:
         self._seconds_a_request = max(60 / (role.requests_per_minute or float("inf")) for role in roles)
         self.seconds_a_token = max(60 / (role.tokens_per_minute or float("inf")) for role in roles)
         self._pacing = asyncio.Lock()
+        self._knock: asyncio.Future[bool] | None = None
         self._next_request = self._next_token = self._rests_until = 0.0
         self._rest = _SHORTEST_REST_SECONDS
 
@@ -64,10 +66,17 @@ class Replica:
         parts = urlsplit(self.address or "")
         if not self.address or ({parts.scheme, "all"} & getproxies().keys() and not proxy_bypass(parts.netloc)):
             return
-        port = parts.port or (443 if parts.scheme == "https" else 80)
-        try:
-            async with asyncio.timeout(_CONNECT_SECONDS):
-                _, writer = await asyncio.open_connection(parts.hostname, port, happy_eyeballs_delay=0.25)
-        except OSError:
-            raise Unreachable from None
-        writer.close()
+        if self._knock is None or self._knock.done():
+            # On a thread, so that a busy loop cannot make it time out. Calls share one, to leave threads for litellm.
+            port = parts.port or (443 if parts.scheme == "https" else 80)
+            self._knock = asyncio.ensure_future(asyncio.to_thread(_accepts, parts.hostname, port))
+        if not await asyncio.shield(self._knock):
+            raise Unreachable
+
+
+def _accepts(host: str | None, port: int) -> bool:
+    try:
+        socket.create_connection((host, port), _CONNECT_SECONDS).close()
+    except OSError:
+        return False
+    return True

@@ -40,7 +40,9 @@ def error_for(status: int, said: str, settings: RoleSettings) -> errors.DecertEr
         return errors.EndpointError(f"no quota is left: {said}")
     if status == 429 and "Request too large" not in said:  # OpenAI's words for one that exceeds a minute's tokens
         return errors.RateLimited(said)
-    if status in (408, 409) or status >= 500:
+    if status == 408:
+        return errors.TimedOut("The request timed out. If the server is only slow, raise `timeout`.")
+    if status == 409 or status >= 500:
         return errors.Unavailable(said)
     if status in (413, 429) or _TOO_LONG.search(said):
         return errors.TooLong(f"the request is too long for it: {said}")

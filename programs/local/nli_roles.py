@@ -9,12 +9,10 @@ from typing import Any
 
 from decert.calls import ChatRequest, Completion, Reply
 from decert.certificate.form import Claim
-from decert.certificate.labels import Match
 from decert.config.roles import RoleSettings
 from decert.programs.gateway.parameters import NLI_MATCH_FLOOR
 from decert.programs.local.nli import Entailment, Question
 from decert.programs.local.worker import compute
-from decert.signatures.matcher import by_issue
 from decert.signatures.verifier import in_runs
 
 _PLACES = 4
@@ -42,11 +40,11 @@ class LocalNli:
         questions = [match_question(issue.issue, claim.text) for (_, issue), (_, claim) in pairs]
         scores, read = self._entailment.scores(questions, abandoned)
         matches = [
-            Match(issue=issue, claim=claim, match=round(score, _PLACES))
+            {"issue": issue, "claim": claim, "match": round(score, _PLACES)}
             for ((issue, _), (claim, _)), score in zip(pairs, scores, strict=True)
             if score >= NLI_MATCH_FLOOR
         ]
-        return {"matches": by_issue(len(inputs["issues"]), matches)}, read
+        return {"matches": matches}, read
 
 
 def support_question(claim: Claim, claims: Sequence[Claim], responses: Mapping[str, str]) -> Question:
