@@ -119,8 +119,8 @@ def test_only_what_an_expired_batch_left_undone_is_sent_again(clean, run, server
 
 
 def test_failed_and_bad_replies_are_sent_again(clean, run, server, batched):
-    turns = itertools.cycle([None, None, error(500), None, replies("{", finish_reason="abort"), None, replies()])
-    server.answer = lambda call: next(turns)
+    turns = itertools.cycle([None, error(500), replies("{", finish_reason="abort"), replies()])
+    server.answer = lambda call: next(turns) if [each.body for each in server.batched].count(call.body) == 1 else None
     assert decert.build(PAIRS, run, batched()).complete
     assert data_files(run) == clean[0]
 

@@ -123,10 +123,16 @@ def test_ctrl_c_does_not_wait_for_calls_and_leaves_no_traceback(clean, tmp_path,
     server.answer = lambda call: (stuck.set() or (never.wait(120) and None)) if len(server.calls) > 30 else None
     settings = ["model=hosted_vllm/small", f"api_base={server.url}", "judges.0.samples=4"]
     command = ["build", write_lines(tmp_path / "rows.jsonl", PAIRS), "-o", run, *(f"--set={each}" for each in settings)]
-    with subprocess.Popen([sys.executable, "-m", "decert.workflows.cli", *command], stderr=subprocess.PIPE) as process:
+    # A shell starts background jobs with SIGINT ignored, and a child inherits that unless there is a handler.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = subprocess.Popen([sys.executable, "-m", "decert.workflows.cli", *command], stderr=subprocess.PIPE)
+    signal.signal(signal.SIGINT, inherited)
+    try:
         assert stuck.wait(90)
         process.send_signal(signal.SIGINT)
         said = process.communicate(timeout=60)[1].decode().splitlines()
+    finally:
+        process.kill()
     never.set()
     assert (process.returncode, said[1:]) == (130, ["Stopped. Run the same command again to resume."])
     assert not list(run.glob("*.partial"))

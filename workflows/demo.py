@@ -45,7 +45,9 @@ def demo(out: str | PathLike[str] = "decert-demo", *, live: bool = False, quiet:
     if live:
         require_extra("train")
         terminal.say(f"{config.judges[0].name} now adds judgments to {_LIVE_POOLS} pools, and those are audited live.")
-    built = build(SAMPLE, run.path, config, sample_more=live, limit=_LIVE_POOLS if live else None, quiet=quiet)
+    limit = _LIVE_POOLS if live else None
+    # Exhaustive, since the supplied judgments alone would settle most selections.
+    built = build(SAMPLE, run.path, config, exhaustive=True, sample_more=live, limit=limit, quiet=quiet)
     trained = train(run.path, judge, config, quiet=quiet) if live else None
     terminal.say("\n".join([*_example(run), "", describe_run(built, run.path)]))
     if trained:
