@@ -84,7 +84,7 @@ def verifier_inputs(pool: Pool, policy: Policy, claims: Sequence[Claim]) -> Fiel
 
 def matcher_inputs(issues: Sequence[Issue], claims: Sequence[Claim]) -> Fields:
     """What a claim rests on has no bearing on its matches."""
-    return {"issues": list(issues), "claims": [claim.model_copy(update={"parents": ()}) for claim in claims]}
+    return {"issues": list(issues), "claims": [_without_parents(claim) for claim in claims]}
 
 
 def judge_messages(pool: Pool, policy: Policy) -> ChatMessages:
@@ -100,6 +100,10 @@ def judge_prompt(config: Config) -> JudgePrompt:
         policies=config.known_policies,
         default_domain=config.domain_named(None),
     )
+
+
+def _without_parents(claim: Claim) -> Claim:
+    return claim.model_copy(update={"parents": ()}) if claim.parents else claim
 
 
 def _material(pool: Pool, policy: Policy) -> Fields:

@@ -1,5 +1,6 @@
 """litellm, set up to stay offline and quiet. It takes seconds to import, so import this late."""
 
+import gc
 import logging
 import os
 import warnings
@@ -10,6 +11,7 @@ os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
 
 import litellm as litellm
 
+gc.freeze()  # every full collection would otherwise walk all that litellm loaded: a tenth of a build's CPU time
 litellm.suppress_debug_info = True
 logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
 # It prepares each call on a worker thread, and one that is cancelled meanwhile, as by Ctrl-C, is left unstarted.

@@ -18,6 +18,10 @@ class RemoteBackend:
         if not settings.key and not settings.address and settings.key_variable in _missing_variables(settings):
             raise ConfigError(f"the environment variable {settings.key_variable} is not set")
         self._takes_n = takes_n(settings)
+        if settings.provider == "hosted_vllm" and settings.model not in litellm.model_cost:
+            # Otherwise litellm searches for the model's price on every call.
+            free = {"input_cost_per_token": 0, "output_cost_per_token": 0}
+            litellm.register_model({settings.model: {**free, "litellm_provider": settings.provider, "mode": "chat"}})
 
     async def complete(
         self, settings: RoleSettings, request: ChatRequest, count: int, address: str | None
