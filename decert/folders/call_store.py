@@ -69,7 +69,7 @@ class CallStore:
         )
         return [(sample, Reply(text, finish_reason)) for sample, text, finish_reason in rows]
 
-    def add(self, asked: Asked, completion: Completion, problems: Sequence[str | None] = ()) -> None:
+    def add(self, asked: Asked, completion: Completion, problems: Sequence[str | None]) -> None:
         with self._transaction():
             self._insert(asked, completion, problems)
 

@@ -5,6 +5,7 @@ from typing import Any
 from decert.calls import BROKEN_OFF, ChatRequest, Completion, Reply
 from decert.config.roles import Price, RoleSettings
 from decert.errors import CallFailed, ConfigError, Refused, Unavailable
+from decert.programs.gateway.call_log import CallLog
 from decert.programs.gateway.litellm_setup import litellm
 from decert.programs.gateway.parameters import chat_arguments
 from decert.programs.gateway.prices import price_of
@@ -38,6 +39,7 @@ class RemoteBackend:
             return completion
 
     async def _call(self, settings: RoleSettings, request: ChatRequest, count: int, address: str | None) -> Completion:
+        is_listed = not (settings.price or settings.is_free)
         try:
             response = await litellm.acompletion(
                 settings.model,
@@ -46,13 +48,14 @@ class RemoteBackend:
                 api_key=key_to_send(settings),
                 timeout=settings.timeout,
                 max_retries=0,
+                litellm_logging_obj=CallLog(settings.model, request.messages, needs_cost=is_listed),
                 **chat_arguments(settings, request, count),
             )
         except Exception as error:  # litellm's errors share no base class of its own
             raise explained(error, settings) from None
         completion = completion_of(response, price_of(settings))
         # litellm knows of discounts and surcharges. For a model with no listed price, it says None or 0.
-        listed = None if settings.price or settings.is_free else response._hidden_params.get("response_cost")
+        listed = response._hidden_params.get("response_cost") if is_listed else None
         return completion._replace(usd=listed) if listed else completion
 
 

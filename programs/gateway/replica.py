@@ -26,7 +26,7 @@ class Replica:
         self.load = 0
         self.is_down = False
         self._seconds_a_request = max(60 / (role.requests_per_minute or float("inf")) for role in roles)
-        self.seconds_a_token = max(60 / (role.tokens_per_minute or float("inf")) for role in roles)
+        self._seconds_a_token = max(60 / (role.tokens_per_minute or float("inf")) for role in roles)
         self._pacing = asyncio.Lock()
         self._knock: asyncio.Future[bool] | None = None
         self._next_request = self._next_token = self._rests_until = 0.0
@@ -46,7 +46,7 @@ class Replica:
             self.count(tokens)
 
     def count(self, tokens: int) -> None:
-        self._next_token = max(self._next_token, monotonic()) + tokens * self.seconds_a_token
+        self._next_token = max(self._next_token, monotonic()) + tokens * self._seconds_a_token
 
     def note_answer(self) -> None:
         self.is_down, self._rest = False, _SHORTEST_REST_SECONDS
