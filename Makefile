@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
-FOLDERS := signatures programs training workflows
+FOLDERS := signatures programs evaluation optimize training workflows
 
 .PHONY: install demo test lint constraints
 

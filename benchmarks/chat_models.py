@@ -12,7 +12,7 @@ from pathlib import Path
 
 import decert
 from decert.data.reader import read_pools
-from decert.workflows.demo import SAMPLE
+from decert.data.source import SAMPLE
 
 POLICY = {"correctness": {"weight": 1, "description": "Right, and does what was asked."}}
 

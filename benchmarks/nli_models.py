@@ -15,10 +15,10 @@ from scipy.stats import mannwhitneyu
 
 import decert
 from decert.data.reader import read_pools
+from decert.data.source import SAMPLE
 from decert.programs.gateway.parameters import NLI_MATCH_FLOOR
 from decert.programs.local.nli import Entailment, Question
 from decert.programs.local.nli_roles import match_question, support_question
-from decert.workflows.demo import SAMPLE
 
 CONFIG = decert.load_config(preset="cpu")
 THRESHOLDS = {"support": CONFIG.tau_loc, "match": NLI_MATCH_FLOOR}

@@ -15,7 +15,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import decert
-from decert.workflows.demo import SAMPLE
+from decert.data.source import SAMPLE
 from tests.helpers import read_lines
 from tests.oracle import withheld
 

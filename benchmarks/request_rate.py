@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 import dspy
 
 import decert
-from decert.workflows.demo import SAMPLE
+from decert.data.source import SAMPLE
 from tests.helpers import read_lines
 from tests.oracle import Oracle, withheld
 from tests.stand_in import StandIn, replies

@@ -17,11 +17,11 @@ from transformers import AutoModelForCausalLM
 import decert
 from decert.config.written import parse_overrides
 from decert.data.reader import read_pools
+from decert.data.source import SAMPLE
 from decert.folders.rows import DpoRow
 from decert.programs.local import models
-from decert.programs.roles import judge_messages
+from decert.programs.roles import JudgeWording
 from decert.training.examples import read_examples
-from decert.workflows.demo import SAMPLE
 
 BATCH = 7
 MAX_NEW_TOKENS = 640
@@ -32,7 +32,8 @@ def certificates(model, tokenizer, pools, config):
     """Greedy, with no grammar, in both orders."""
     pools = pools + [pool.exchanged() for pool in pools]
     policies = [config.known_policies[pool.domain] for pool in pools]
-    prompts = [models.prompt_tokens(tokenizer, judge_messages(*both)) for both in zip(pools, policies, strict=True)]
+    wording = JudgeWording(config)
+    prompts = [models.prompt_tokens(tokenizer, wording.messages(*both)) for both in zip(pools, policies, strict=True)]
     found = [None] * len(pools)
     by_length = sorted(range(len(pools)), key=lambda index: len(prompts[index]))
     for start in range(0, len(pools), BATCH):

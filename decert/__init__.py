@@ -12,31 +12,41 @@ if TYPE_CHECKING:
     from decert.config.settings import Config as Config
     from decert.errors import DecertError as DecertError
     from decert.errors import InputError as InputError
+    from decert.evaluation.report import CheckReport as CheckReport
     from decert.folders.judge import JudgeSummary as JudgeSummary
     from decert.folders.summary import RunSummary as RunSummary
+    from decert.optimize.report import OptimizeReport as OptimizeReport
     from decert.workflows.build import build as build
+    from decert.workflows.check import check as check
+    from decert.workflows.check import export_labels as export_labels
     from decert.workflows.demo import demo as demo
     from decert.workflows.estimate import estimate as estimate
     from decert.workflows.init import init as init
     from decert.workflows.inspect import inspect as inspect
+    from decert.workflows.optimize import optimize_prompt as optimize_prompt
     from decert.workflows.train import train as train
 
 # Imported on first use, since DSPy and torch take seconds.
 _HOMES = {
     "Certificate": "certificate.form",
+    "CheckReport": "evaluation.report",
     "Config": "config.settings",
     "DecertError": "errors",
     "Estimate": "building.estimate",
     "InputError": "errors",
     "Invalid": "certificate.parser",
     "JudgeSummary": "folders.judge",
+    "OptimizeReport": "optimize.report",
     "RunSummary": "folders.summary",
     "build": "workflows.build",
+    "check": "workflows.check",
     "demo": "workflows.demo",
     "estimate": "workflows.estimate",
+    "export_labels": "workflows.check",
     "init": "workflows.init",
     "inspect": "workflows.inspect",
     "load_config": "config.loading",
+    "optimize_prompt": "workflows.optimize",
     "parse_certificate": "certificate.parser",
     "train": "workflows.train",
 }

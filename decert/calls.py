@@ -11,9 +11,20 @@ BROKEN_OFF = ("abort", "error")
 CUT_OFF = ("length", "max_tokens", "content_filter", *BROKEN_OFF)
 
 
+class Token(NamedTuple):
+    """`rivals` has the logprobs of the likeliest tokens in this place, itself among them."""
+
+    text: str
+    rivals: dict[str, float]
+
+
 class Reply(NamedTuple):
+    """`reasoning` is what a model thought before its `text`. `tokens` come only where logprobs were asked for."""
+
     text: str
     finish_reason: str | None
+    reasoning: str | None = None
+    tokens: tuple[Token, ...] = ()
 
 
 class Completion(NamedTuple):

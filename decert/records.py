@@ -1,10 +1,13 @@
 """What all records share: strict pydantic models, digests of their content, and readable validation errors."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import to_json
+
+from decert.errors import InputError
 
 FieldPath = Sequence[str | int]
 
@@ -29,6 +32,17 @@ class FieldError(ValueError):
             return cls((*first["loc"], *inner.path), inner.problem)
         plain = {"extra_forbidden": "unknown key", "missing": "is missing", "model_type": "should hold keys and values"}
         return cls(first["loc"], plain.get(first["type"], first["msg"].removeprefix("Value error, ")))
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Adds the file and line to a problem with a field."""
+    try:
+        yield
+    except ValidationError as error:
+        raise InputError(f"{place}: {FieldError.first_of(error)}") from None
+    except FieldError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def digest(*parts: object) -> str:

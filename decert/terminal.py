@@ -4,9 +4,9 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stderr
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from io import StringIO
-from typing import Any
+from typing import Any, TextIO
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LOG_INTERVAL_SECONDS = 30
@@ -25,14 +25,25 @@ def dollars(amount: float) -> str:
 class Terminal:
     def __init__(self, quiet: bool = False) -> None:
         self.quiet = quiet
+        self._stream: TextIO | None = None
 
     def say(self, message: str) -> None:
         if not self.quiet:
-            print(printable(message), file=sys.stderr, flush=True)
+            print(printable(message), file=self._stream or sys.stderr, flush=True)
 
     def muting_libraries(self) -> AbstractContextManager[object]:
         """For libraries that draw progress bars of their own."""
         return redirect_stderr(StringIO()) if self.quiet else nullcontext()
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Silences all but this terminal, for libraries that print as they go. Start any progress bar first."""
+        self._stream = sys.stderr
+        try:
+            with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+                yield
+        finally:
+            self._stream = None
 
     def confirms(self, question: str) -> bool | None:
         """None if nobody is there to ask."""
@@ -53,7 +64,7 @@ class Terminal:
         from rich import progress
         from rich.console import Console
 
-        console = Console(stderr=True)
+        console = Console(file=self._stream or sys.stderr)
         hidden = self.quiet or not (console.is_terminal or console.is_jupyter)
         counts, left = progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
         columns = ("{task.description}", progress.BarColumn(), counts, left, "left", "{task.fields[note]}")

@@ -8,13 +8,17 @@ import dspy
 
 from decert.calls import ChatMessages, ReplyForm
 from decert.certificate.form import Claim
-from decert.certificate.labels import Issue
+from decert.certificate.labels import ReferenceIssue
 from decert.certificate.policy import Policy
+from decert.config.program import Program
+from decert.config.roles import RoleName
 from decert.config.settings import Config
 from decert.data.pool import Pool
 from decert.folders.summary import JudgePrompt
-from decert.signatures import analyzer, judge, matcher, verifier
-from decert.signatures.adapter import Fields, Model, RoleAdapter, chat_messages, reply_description
+from decert.programs.gateway.bound_model import BoundModel
+from decert.programs.saved import load_into
+from decert.signatures import analyzer, judge, matcher, second_look, verifier
+from decert.signatures.adapter import Fields, RoleAdapter, chat_messages, demo_messages, reply_description
 
 _ADAPTER = RoleAdapter()
 
@@ -24,10 +28,10 @@ class Role(dspy.Module):  # type: ignore[misc]
 
     signature: ClassVar[type[dspy.Signature]]
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: BoundModel) -> None:
         super().__init__()
         self.model = model
-        self.predict = dspy.Predict(self.signature)
+        self.predict = _predictor(self.signature, model.program)
 
     @abstractmethod
     def reply_form(self, inputs: Fields) -> ReplyForm: ...
@@ -66,6 +70,13 @@ class VerifierRole(Role):
         return verifier.support_form(inputs["claims"])
 
 
+class SecondLookRole(Role):
+    signature = second_look.SecondLook
+
+    def reply_form(self, inputs: Fields) -> ReplyForm:
+        return second_look.finding_form()
+
+
 class MatcherRole(Role):
     signature = matcher.Matcher
 
@@ -73,33 +84,55 @@ class MatcherRole(Role):
         return matcher.matches_form(len(inputs["issues"]), len(inputs["claims"]))
 
 
+MODULES: dict[RoleName, type[Role]] = {
+    "judge": JudgeRole,
+    "analyzer": AnalyzerRole,
+    "verifier": VerifierRole,
+    "second_look": SecondLookRole,
+    "matcher": MatcherRole,
+}
+
+
+class JudgeWording:
+    """The judge's prompt under a config: the same bytes that sampling sends."""
+
+    def __init__(self, config: Config) -> None:
+        self._config, self._predict = config, _predictor(judge.Judge, config.judges[0].program)
+
+    def messages(self, pool: Pool, policy: Policy) -> ChatMessages:
+        return chat_messages(self._predict.signature, self._predict.demos, pair_inputs(pool, policy))
+
+    def prompt(self) -> JudgePrompt:
+        """What a trained judge needs, to be asked later as it was in training."""
+        return JudgePrompt(
+            instructions=self._predict.signature.instructions,
+            reply_form=reply_description(judge.Judge),
+            demos=demo_messages(judge.Judge, self._predict.demos),
+            policies=self._config.known_policies,
+            default_domain=self._config.domain_named(None),
+        )
+
+
 def pair_inputs(pool: Pool, policy: Policy) -> Fields:
     """What the judge and the analyzer see of a row. The winner is not among it."""
     return {"policy": policy, **_material(pool, policy)}
 
 
-def verifier_inputs(pool: Pool, policy: Policy, claims: Sequence[Claim]) -> Fields:
-    return {"criteria": policy.descriptions, **_material(pool, policy), "claims": list(claims)}
+def evidence(pool: Pool, policy: Policy) -> Fields:
+    """What the verifier holds claims against."""
+    return {"criteria": policy.descriptions, **_material(pool, policy)}
 
 
-def matcher_inputs(issues: Sequence[Issue], claims: Sequence[Claim]) -> Fields:
+def matcher_inputs(issues: Sequence[ReferenceIssue], claims: Sequence[Claim]) -> Fields:
     """What a claim rests on has no bearing on its matches."""
     return {"issues": list(issues), "claims": [_without_parents(claim) for claim in claims]}
 
 
-def judge_messages(pool: Pool, policy: Policy) -> ChatMessages:
-    """The same bytes that sampling sends."""
-    return chat_messages(judge.Judge, [], pair_inputs(pool, policy))
-
-
-def judge_prompt(config: Config) -> JudgePrompt:
-    """What a trained judge needs, to be asked later as it was in training."""
-    return JudgePrompt(
-        instructions=judge.Judge.instructions,
-        reply_form=reply_description(judge.Judge),
-        policies=config.known_policies,
-        default_domain=config.domain_named(None),
-    )
+def _predictor(signature: type[dspy.Signature], program: Program | None) -> dspy.Predict:
+    predict = dspy.Predict(signature)
+    if program:
+        load_into(predict, program)
+    return predict
 
 
 def _without_parents(claim: Claim) -> Claim:

@@ -3,8 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Any
+from concurrent.futures import Future
 
 from decert.building.plan import roles_needed
 from decert.building.work import Work
@@ -29,13 +28,6 @@ def completed(pools: Iterable[Work], audit: Audit, gateway: Gateway, advance: Ca
         advance()
         return work
 
-    def oldest() -> Work:
-        either: list[Future[Any]] = [queue[0], gateway.stopped]
-        wait(either, return_when=FIRST_COMPLETED)
-        if gateway.stopped.done():
-            gateway.stopped.result()
-        return queue.popleft().result()
-
     for work in pools:
         if roles_needed(work):
             queue.append(gateway.jobs.submit(complete(work)))
@@ -44,6 +36,6 @@ def completed(pools: Iterable[Work], audit: Audit, gateway: Gateway, advance: Ca
             queue[-1].set_result(work)
             advance()
         while queue and (queue[0].done() or len(queue) > window):
-            yield oldest()
+            yield gateway.result_of(queue.popleft())
     while queue:
-        yield oldest()
+        yield gateway.result_of(queue.popleft())

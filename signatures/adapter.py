@@ -36,12 +36,17 @@ class RoleAdapter(dspy.Adapter):  # type: ignore[misc]
 
 def chat_messages(signature: type[dspy.Signature], demos: Sequence[Fields], inputs: Fields) -> ChatMessages:
     """The reply's form is the output field's description, which an optimiser leaves alone."""
+    system = {"role": "system", "content": f"{defused(signature.instructions)}\n\n{reply_description(signature)}"}
+    return [system, *demo_messages(signature, demos), _user_message(signature, inputs)]
+
+
+def demo_messages(signature: type[dspy.Signature], demos: Sequence[Fields]) -> ChatMessages:
     [output] = signature.output_fields
-    messages = [{"role": "system", "content": f"{signature.instructions}\n\n{reply_description(signature)}"}]
+    messages = []
     for demo in demos:
         answer = demo[output] if isinstance(demo[output], str) else to_json({output: demo[output]}).decode()
         messages += [_user_message(signature, demo), {"role": "assistant", "content": defused(answer)}]
-    return [*messages, _user_message(signature, inputs)]
+    return messages
 
 
 def reply_description(signature: type[dspy.Signature]) -> str:

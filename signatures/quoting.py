@@ -7,7 +7,7 @@ from functools import singledispatch
 from pydantic_core import to_json
 
 from decert.certificate.form import Claim
-from decert.certificate.labels import Issue
+from decert.certificate.labels import ReferenceIssue
 from decert.certificate.policy import Policy
 from decert.data.pool import Message
 from decert.records import digest
@@ -69,7 +69,7 @@ def _(descriptions: dict[str, str]) -> str:
 
 
 @_text.register
-def _(claim: Claim) -> str:
+def claim_text(claim: Claim) -> str:
     if not claim.winner:
         return f"On {claim.side or 'both'}: {claim.text}"
     grounds = f" from {','.join(map(str, claim.parents))}" if claim.parents else ""
@@ -77,5 +77,6 @@ def _(claim: Claim) -> str:
 
 
 @_text.register
-def _(issue: Issue) -> str:
-    return f"[{issue.criterion}: favours {'neither' if issue.favors == 'tie' else issue.favors}] {issue.issue}"
+def _(issue: ReferenceIssue) -> str:
+    direction = issue.favors and f"favours {'neither' if issue.favors == 'tie' else issue.favors}"
+    return f"[{': '.join(filter(None, (issue.criterion or 'any criterion', direction)))}] {issue.issue}"

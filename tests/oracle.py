@@ -43,9 +43,9 @@ class Oracle:
                 found = decert.parse_certificate(judgment["text"], policy, judgment.get("finish_reason"))
                 for number, claim in enumerate(getattr(found, "claims", ()), start=1):
                     matches = [match for match in judgment["matches"] if match["claim"] == number]
-                    labels[_plain(claim.text)] = judgment["support"][number - 1], matches
-                    self._by_claim[_plain(claim.text)].append((pool, labels))
-            self._by_responses[_plain(pool["response_a"]), _plain(pool["response_b"])].append((pool, labels))
+                    labels[plain(claim.text)] = judgment["support"][number - 1], matches
+                    self._by_claim[plain(claim.text)].append((pool, labels))
+            self._by_responses[plain(pool["response_a"]), plain(pool["response_b"])].append((pool, labels))
 
     def __call__(self, call):
         return replies(self.text_for(call))
@@ -58,26 +58,26 @@ class Oracle:
 
     def _verifier(self, call):
         _, labels = self._shown(call)
-        return call.support([labels[_plain(text)][0] for text in call.items("claims")])
+        return call.support([labels[plain(text)][0] for text in call.items("claims")])
 
     def _matcher(self, call):
-        claims, issues = (list(map(_plain, call.items(name))) for name in ("claims", "issues"))
+        claims, issues = (list(map(plain, call.items(name))) for name in ("claims", "issues"))
         labels = next(
             labels
             for pool, labels in self._by_claim[claims[0]]
-            if [_plain(issue["issue"]) for issue in pool["issues"]] == issues and labels.keys() >= set(claims)
+            if [plain(issue["issue"]) for issue in pool["issues"]] == issues and labels.keys() >= set(claims)
         )
         numbered = enumerate(claims, start=1)
         return {"matches": [{**match, "claim": number} for number, text in numbered for match in labels[text][1]]}
 
     def _shown(self, call):
-        candidates = self._by_responses[_plain(call.field("response_a")), _plain(call.field("response_b"))]
-        return next(each for each in candidates if _plain(_last_turn(each[0])) in _plain(call.field("conversation")))
+        candidates = self._by_responses[plain(call.field("response_a")), plain(call.field("response_b"))]
+        return next(each for each in candidates if plain(_last_turn(each[0])) in plain(call.field("conversation")))
 
 
 def _last_turn(pool):
     return pool["prompt"] if isinstance(pool["prompt"], str) else pool["prompt"][-1]["content"]
 
 
-def _plain(text):
+def plain(text):
     return " ".join(text.replace("\u200b", "").split())

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.helpers import block, certificate, issue
 
-ROLES = {"issues": "analyzer", "support": "verifier", "matches": "matcher"}
+ROLES = {"issues": "analyzer", "support": "verifier", "matches": "matcher", "finding": "second_look", "word": "probe"}
 
 
 @dataclass
@@ -20,9 +20,17 @@ class Call:
 
     @property
     def role(self):
-        if form := self.body.get("response_format"):
-            return ROLES[form["json_schema"]["schema"]["required"][0]]
+        if self.schema:
+            return ROLES.get(self.schema["required"][0], "reflection")
         return "judge" if len(self.body["messages"]) > 1 else "probe"
+
+    @property
+    def schema(self):
+        return self.body.get("response_format", {}).get("json_schema", {}).get("schema")
+
+    @property
+    def system(self):
+        return self.body["messages"][0]["content"]
 
     @property
     def prompt(self):
@@ -37,7 +45,7 @@ class Call:
 
     def support(self, labels):
         """The labels in the ranges that the schema asks for."""
-        ranges = self.body["response_format"]["json_schema"]["schema"]["properties"]["support"]["required"]
+        ranges = self.schema["properties"]["support"]["required"]
         return {"support": {key: labels[int(key.split("-")[0]) - 1 : int(key.split("-")[1])] for key in ranges}}
 
 
@@ -75,8 +83,12 @@ def by_the_rules(call):
         answer = {
             "matches": [{"issue": 1, "claim": n, "match": "full"} for n in range(2, len(call.items("claims")), 3)]
         }
+    elif call.role == "second_look":
+        answer = {
+            "finding": {"reason": "I looked.", "label": "no" if "Invented" in call.items("claims")[-1] else "yes"}
+        }
     else:
-        answer = "OK"
+        answer = {"word": call.schema["properties"]["word"]["enum"][0]} if call.schema else "OK"
     return replies(json.dumps(answer))
 
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 import decert
+from decert.data.source import SAMPLE
 from decert.folders.run import RunFolder
-from decert.workflows.demo import SAMPLE
 from tests.helpers import data_files, labelled, read_lines, shared, write_lines
 
 SCORES = ("verdict", "soundness", "coverage", "decision_support", "quality", "total")

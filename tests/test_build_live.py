@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 import decert
-from decert.workflows.demo import SAMPLE
+from decert.data.source import SAMPLE
 from tests.helpers import certificate, data_files, issue, labelled, pair, read_lines, shared
 from tests.oracle import Oracle, withheld
 from tests.stand_in import replies

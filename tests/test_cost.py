@@ -9,8 +9,8 @@ import pytest
 import decert
 from benchmarks.audit_cost import measure
 from decert import terminal
+from decert.data.source import SAMPLE
 from decert.errors import ConfigError
-from decert.workflows.demo import SAMPLE
 from tests.helpers import CENT_A_REPLY, data_files, pair, read_lines, shared, write_lines
 from tests.oracle import Oracle, selection_of, withheld
 from tests.processes import killed_when

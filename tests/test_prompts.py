@@ -5,6 +5,7 @@ from contextlib import closing
 import dspy
 import pytest
 
+import decert
 from decert.calls import Reply
 from decert.certificate.form import Claim
 from decert.data.pool import Pool
@@ -21,7 +22,7 @@ from tests.helpers import STEM, pair
 
 
 def shown(**fields):
-    return roles.judge_messages(Pool(**pair(**fields)), STEM)[-1]["content"]
+    return roles.JudgeWording(decert.load_config(preset="openai")).messages(Pool(**pair(**fields)), STEM)[-1]["content"]
 
 
 def test_a_response_cannot_close_its_own_fence():
@@ -74,7 +75,7 @@ def test_control_tokens_in_a_response_do_not_end_the_turn(tiny_model):
 def analyzer(tmp_path, configure):
     config = configure()
     with closing(CallStore(tmp_path / "calls.sqlite")) as store:
-        yield Audit(config, Gateway(cast_of(config, ["analyzer"]), store, Terminal())).analyzer
+        yield Audit(config, Gateway(cast_of(config, ["analyzer"]), store, Terminal())).auditors.analyzer
 
 
 def test_a_role_is_an_ordinary_dspy_module_that_keeps_its_model_when_copied_and_loaded(analyzer, server):

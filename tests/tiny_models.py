@@ -6,7 +6,7 @@ import torch
 import transformers
 from tokenizers import ByteLevelBPETokenizer
 
-from decert.workflows.demo import SAMPLE
+from decert.data.source import SAMPLE
 
 # The template's name among TRL's, and the token with which it ends a turn.
 FAMILIES = {

@@ -1,8 +1,7 @@
 """`decert build`: sample, audit, select."""
 
-import math
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from os import PathLike
 
 from decert.building.conclusion import Conclusion, conclude
@@ -20,12 +19,14 @@ from decert.folders.summary import RunSummary
 from decert.programs.audit import Audit
 from decert.programs.gateway.cast import cast_of, check_access
 from decert.programs.gateway.gateway import Gateway
-from decert.programs.roles import judge_messages, judge_prompt
+from decert.programs.gateway.ledger import check_cap
+from decert.programs.roles import JudgeWording
 from decert.programs.stream import completed
 from decert.selection import Candidate
 from decert.signatures.quoting import defused
 from decert.terminal import Terminal
 from decert.workflows.estimate import confirm_cost
+from decert.workflows.gate import require_fit_auditors, standings
 
 
 def build(
@@ -39,26 +40,29 @@ def build(
     split: str | None = None,
     max_cost: float | None = None,
     yes: bool = False,
+    skip_check: bool = False,
     quiet: bool = False,
 ) -> RunSummary:
     """Turns preference pairs into SFT targets and DPO pairs, in the run folder `out`. Running it again resumes.
 
     `data` is a JSON Lines file, "nvidia/HelpSteer3" or a list of rows. `max_cost` caps the dollars of all builds in
-    the folder. Without it or `yes`, a costly build asks first. If calls failed or were not made, the summary's
-    `complete` is false, and the pools that depend on them are left out until a rerun completes them.
+    the folder. Without it or `yes`, a costly build asks first. A large build refuses auditors that fail a short
+    check, unless `skip_check`. If calls failed or were not made, the summary's `complete` is false, and the pools that
+    depend on them are left out until a rerun completes them.
     """
     config, folder, terminal = config or load_config(), RunFolder(out), Terminal(quiet)
     if (limit or sample_more) and folder.is_source(data):
         raise InputError(f"{data}: a limit or more samples would change this very file. Choose another run folder.")
-    if max_cost is not None and not 0 <= max_cost < math.inf:
-        raise InputError(f"max-cost: should be a sum of dollars, 0 or more, and is {max_cost}")
+    check_cap(max_cost)
     with take_in(data, config, Scope(exhaustive=exhaustive, sample_more=sample_more), split, limit) as intake:
         cast = cast_of(config, intake.roles)
         if not folder.calls.exists():  # otherwise the store may hold every reply, and then no key is needed
             check_access(cast)
-        with folder.opened() as store, closing(Gateway(cast, store, terminal, max_cost, folder.batches)) as gateway:
+        with folder.opened() as store, ExitStack() as stack:
             if max_cost is None and not yes:
                 confirm_cost(intake, folder, store, terminal)
+            auditors = standings(intake) if skip_check else require_fit_auditors(intake, store, terminal, max_cost)
+            gateway = stack.enter_context(closing(Gateway(cast, store, terminal, max_cost, folder.batches)))
             gateway.run_batches()  # those that an earlier run left out
             while True:
                 with folder.drafting() as draft:
@@ -73,7 +77,9 @@ def build(
                         counts=counts,
                         usage=store.usage(),
                         usage_to_date=store.usage(to_date=True),
-                        judge=judge_prompt(config),
+                        auditors=auditors,
+                        programs=config.programs,
+                        judge=JudgeWording(config).prompt(),
                         config=config.model_dump(mode="json"),
                         pools_sha256=draft.finish_rows(),
                     )
@@ -83,21 +89,21 @@ def build(
 
 def _go_through(intake: Intake, gateway: Gateway, draft: RunDraft, terminal: Terminal) -> Tally:
     """One pass over the pools. Those that need a batched role go as far as the store takes them."""
-    tally = Tally(intake.dropped)
+    tally, wording = Tally(intake.dropped), JudgeWording(intake.config)
     with terminal.progress("Pools", len(intake.needs), note=gateway.ledger) as advance:
         for work in completed(intake.pools(), Audit(intake.config, gateway), gateway, advance):
             conclusion = conclude(work)
             tally.add(work, conclusion)
-            for row in _rows(work, conclusion):
+            for row in _rows(work, conclusion, wording):
                 draft.add(row)
     return tally
 
 
-def _rows(work: Work, conclusion: Conclusion) -> Iterator[DataRow]:
+def _rows(work: Work, conclusion: Conclusion, wording: JudgeWording) -> Iterator[DataRow]:
     yield work.pool
     yield from conclusion.scores
     target, pair = conclusion.selection
-    prompt = judge_messages(work.pool, work.policy) if target or pair else []
+    prompt = wording.messages(work.pool, work.policy) if target or pair else []
     if target:
         yield SftRow(id=work.pool.id, prompt=prompt, completion=_reply(target), quality=target.quality)
     if pair:

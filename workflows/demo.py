@@ -5,10 +5,9 @@ from os import PathLike
 from pathlib import Path
 from textwrap import shorten
 
-import decert
 from decert.config.loading import load_config
 from decert.data.reader import read_pools
-from decert.data.source import json_lines
+from decert.data.source import SAMPLE, json_lines
 from decert.errors import require_extra
 from decert.folders.judge import JudgeSummary
 from decert.folders.rows import DpoRow, ScoreRow
@@ -19,8 +18,6 @@ from decert.terminal import Terminal
 from decert.workflows.build import build
 from decert.workflows.train import train
 from decert.workflows.wording import describe_judge, describe_run
-
-SAMPLE = Path(decert.__file__).with_name("sample") / "pools.jsonl"
 
 # What fits in a few minutes on two cores.
 _LIVE_POOLS = 4

@@ -7,8 +7,8 @@ from string import Template
 from textwrap import indent
 
 from decert.config.loading import DEFAULT_FILE, preset_text
-from decert.data.source import located
 from decert.errors import InputError
+from decert.records import located
 
 
 def init(out: str | PathLike[str] = DEFAULT_FILE, *, preset: str | None = None) -> Path:

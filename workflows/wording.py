@@ -11,9 +11,10 @@ from decert.terminal import dollars
 if TYPE_CHECKING:
     from decert.building.estimate import Estimate
     from decert.folders.judge import JudgeSummary, StageSummary
+    from decert.folders.standings import Standing
     from decert.folders.summary import RunSummary, Usage
 
-_FAILURES_SHOWN = 3
+FAILURES_SHOWN = 3
 _LABEL_KINDS = {"issues": "pools", "support": "judgments", "matches": "judgments"}
 
 
@@ -31,17 +32,21 @@ def describe_run(summary: "RunSummary", folder: Path) -> str:
             for maker, count in makers.items()
         )
         rows.append((kind.capitalize(), f"{', '.join(made)} {_LABEL_KINDS[kind]}"))
-    rows += _by_role(summary.usage)
+    rows += [("Program", f"{identity} for the {role}") for role, identity in summary.programs.items()]
+    rows += [("Standing", _standing(role, standing)) for role, standing in summary.auditors.items()] or [
+        ("Standing", "no auditor was needed")
+    ]
+    rows += by_role(summary.usage)
     left_out = counts.zero_quality_targets_left_out
     note = f" ({left_out:,} of quality 0 left out)" if left_out else ""
     rows += [
         ("SFT targets", f"{counts.sft_targets:,} in {folder / 'sft.jsonl'}{note}"),
         ("DPO pairs", f"{counts.dpo_pairs:,} in {folder / 'dpo.jsonl'}"),
     ]
-    lines = [_table(rows)]
+    lines = [table(rows)]
     if counts.failures:
         lines.append(f"Calls failed for {len(counts.failures):,} pools. Run the same command again to retry them.")
-        lines += [f"  {failure.id}: {failure.reason}" for failure in counts.failures[:_FAILURES_SHOWN]]
+        lines += [f"  {failure.id}: {failure.reason}" for failure in counts.failures[:FAILURES_SHOWN]]
     if summary.stopped:
         lines.append(f"Stopped early: {summary.stopped}")
     return "\n".join(lines)
@@ -55,22 +60,28 @@ def estimated_total(estimate: "Estimate") -> str:
 def describe_estimate(estimate: "Estimate") -> str:
     total = estimated_total(estimate)
     spent = [("Spent", f"{dollars(estimate.spent)} so far")] if estimate.spent else []
-    return _table([("Pools", f"{estimate.pools:,}"), *spent, *_by_role(estimate.usage), ("Estimate", total)])
+    return table([("Pools", f"{estimate.pools:,}"), *spent, *by_role(estimate.usage), ("Estimate", total)])
 
 
 def describe_judge(summary: "JudgeSummary", folder: Path) -> str:
     dpo = _stage(summary.dpo) if summary.dpo else "not run (no pairs, or 0 epochs), so the judge is the SFT model"
-    return _table(
+    return table(
         [("SFT", _stage(summary.sft)), ("DPO", dpo), ("Judge", f"a LoRA adapter for {summary.base}, in {folder}")]
     )
 
 
-def _table(rows: Iterable[tuple[str, str]]) -> str:
+def table(rows: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"{name:<12} {value}" for name, value in rows)
 
 
-def _by_role(usage: Mapping[str, "Usage"]) -> list[tuple[str, str]]:
-    return [(role.capitalize(), _spent(used)) for role, used in usage.items()] or [("Calls", "none")]
+def by_role(usage: Mapping[str, "Usage"]) -> list[tuple[str, str]]:
+    return [(role.replace("_", " ").capitalize(), _spent(used)) for role, used in usage.items()] or [("Calls", "none")]
+
+
+def _standing(role: str, standing: "Standing | None") -> str:
+    if standing is None:
+        return f"the {role} is unchecked, so its labels may be noise. Run `decert check`."
+    return f"the {role}'s verdict is {standing.verdict}, on labels by {standing.labelled_by}: {standing.reason}"
 
 
 def _spent(usage: "Usage") -> str:

@@ -2,22 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 
-from decert.certificate.form import Certificate, Claim
+from decert.certificate.form import Claim
 from decert.certificate.labels import Match, Support
 
 
 class ClaimList:
     """Certificates with the same claims are listed once, and so get the same labels."""
 
-    def __init__(self, certificates: Mapping[int, Certificate]) -> None:
+    def __init__(self, certificates: Mapping[int, tuple[Claim, ...]]) -> None:
         self.claims: list[Claim] = []
         self._spans: dict[int, range] = {}
         starts: dict[tuple[Claim, ...], int] = {}
-        for index, certificate in certificates.items():
-            start = starts.setdefault(certificate.claims, len(self.claims))
+        for index, claims in certificates.items():
+            start = starts.setdefault(claims, len(self.claims))
             if start == len(self.claims):
-                self.claims += (_moved(claim, start) for claim in certificate.claims)
-            self._spans[index] = range(start, start + len(certificate.claims))
+                self.claims += (_moved(claim, start) for claim in claims)
+            self._spans[index] = range(start, start + len(claims))
+
+    def with_grounds(self, place: int) -> list[Claim]:
+        """The claim at this place from 0, after the claims that it rests on, as a list of their own."""
+        claim = self.claims[place]
+        grounds = [self.claims[parent - 1].model_copy(update={"parents": ()}) for parent in claim.parents]
+        return [*grounds, claim.model_copy(update={"parents": tuple(range(1, len(grounds) + 1))})]
 
     def split_labels(self, labels: Sequence[Support]) -> dict[int, list[Support]]:
         return {index: list(labels[span.start : span.stop]) for index, span in self._spans.items()}

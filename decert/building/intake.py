@@ -20,14 +20,15 @@ from decert.data.checks import check_labels
 from decert.data.pool import Pool
 from decert.data.reader import read_pools
 from decert.data.sifting import Entry, sift
-from decert.data.source import Data, located, source_name
+from decert.data.source import Data, source_name
 from decert.data.stamps import without_stale_labels
 from decert.errors import InputError
 from decert.folders.files import needing_space
-from decert.records import FieldError
+from decert.records import FieldError, located
 
 # A pool, its domain and its certificates, which are quicker to load than to parse again.
 _SPOOLED = TypeAdapter(tuple[Pool, str, list[Certificate | Invalid]])
+_MAKERS: dict[str, RoleName] = {"issues": "analyzer", "support": "verifier", "matches": "matcher"}
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def _checked(pool: Pool, config: Config, scope: Scope) -> Work:
 
 
 def _still_has_the_role(config: Config, kind: str, model: str) -> bool:
-    now = {"issues": config.analyzer, "support": config.verifier, "matches": config.matcher}[kind].model
+    now = config.maker(_MAKERS[kind])
     if model != now and not config.names_models:  # a forgotten -c would send private text to the hosted default
         raise FieldError(
             [f"{kind}_by"],

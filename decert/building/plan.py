@@ -1,6 +1,6 @@
 """What to ask about a pool next. It follows from the answers so far and nothing else, so a rerun asks the same."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from decert.building.contenders import contenders
@@ -46,6 +46,13 @@ def roles_needed(work: Work) -> set[RoleName]:
     return roles | {"analyzer"} if work.pool.issues is None and work.is_scored else roles - {"analyzer"}
 
 
+def in_calls(judgments: Mapping[int, object], pooled: bool) -> list[tuple[int, ...]]:
+    """The indices that each call takes, in an order that follows from the judgments' content alone."""
+    size = _MOST_POOLED if pooled else 1
+    indices = sorted(judgments, key=lambda index: digest(judgments[index]))
+    return [tuple(indices[start : start + size]) for start in range(0, len(indices), size)]
+
+
 def _one_by_one(work: Work) -> list[Question]:
     invalid, best, worst = ([index for index in indices if index not in work.failures] for indices in contenders(work))
     if invalid:
@@ -73,9 +80,8 @@ def _all_at_once(work: Work) -> list[Question]:
 
 
 def _calls(work: Work, role: RoleName, indices: list[int]) -> list[Question]:
-    size = _MOST_POOLED if work.config.pooled else 1
-    indices = sorted(indices, key=lambda index: digest(work.judgments[index].text))
-    return [Question(role, tuple(indices[start : start + size])) for start in range(0, len(indices), size)]
+    texts = {index: work.judgments[index].text for index in indices}
+    return [Question(role, together) for together in in_calls(texts, work.config.pooled)]
 
 
 def _first_lacking(work: Work, index: int, *roles: RoleName) -> Question:

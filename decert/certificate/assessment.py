@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from decert.certificate import scores
 from decert.certificate.form import Certificate
 from decert.certificate.graph import chain_validity
-from decert.certificate.labels import Issue, Match, Support, support_value
+from decert.certificate.labels import Match, ReferenceIssue, Support, support_value
 from decert.certificate.policy import Policy
 from decert.certificate.scores import Interval
 
@@ -29,7 +29,7 @@ class Assessment(NamedTuple):
 def assess(
     certificate: Certificate,
     support: Sequence[Support] | None,
-    issues: Sequence[Issue] | None,
+    issues: Sequence[ReferenceIssue] | None,
     matches: Sequence[Match] | None,
     policy: Policy,
     aggregation: Literal["geometric", "arithmetic"],
@@ -77,7 +77,7 @@ def _most_decision_support(certificate: Certificate, policy: Policy) -> float:
     return scores.decision_support(scores.margin(intervals, certificate.verdict, policy))
 
 
-def _most_coverage(issues: Sequence[Issue], validity: Sequence[float]) -> float:
+def _most_coverage(issues: Sequence[ReferenceIssue], validity: Sequence[float]) -> float:
     """As if every claim matched every issue in full."""
     importance = sorted((issue.importance for issue in issues), reverse=True)
     reached = (weight * value for weight, value in zip(importance, sorted(validity, reverse=True), strict=False))

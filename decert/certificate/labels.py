@@ -30,10 +30,18 @@ Support = Annotated[Literal["yes", "partial", "no"] | float, _word_or_number(SUP
 WinnerLabel = Annotated[Winner, BeforeValidator(_in_any_case)]
 
 
-class Issue(Record):
-    """Eq. 16."""
+class ReferenceIssue(Record):
+    """An issue as people note it, which may leave its criterion and its direction unsaid."""
 
     issue: str = Field(min_length=1)
+    criterion: str | None = None
+    importance: float = Field(default=2, ge=1, le=3)
+    favors: WinnerLabel | None = None
+
+
+class Issue(ReferenceIssue):
+    """Eq. 16."""
+
     criterion: str
     importance: float = Field(ge=1, le=3)
     favors: WinnerLabel
@@ -54,3 +62,8 @@ class Match(Record):
 def support_value(label: Support) -> float:
     """Eq. 5. An observation has only grounding and a result only an inference, so the other factor is 1."""
     return SUPPORT_VALUES[label] if isinstance(label, str) else label
+
+
+def is_no(label: Support) -> bool:
+    """A continuous score counts as a "no" below the value of "partial"."""
+    return support_value(label) < SUPPORT_VALUES["partial"]

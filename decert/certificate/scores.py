@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from decert.certificate.form import Claim, Side
-from decert.certificate.labels import Issue, Match
+from decert.certificate.labels import Match, ReferenceIssue
 from decert.certificate.policy import Policy
 from decert.errors import InvalidJudgment
 
@@ -35,7 +35,7 @@ def soundness(claims: Sequence[Claim], validity: Sequence[float], policy: Policy
     return math.prod(math.pow(weakest[name], weight) for name, weight in policy.weights.items())
 
 
-def coverage(issues: Sequence[Issue], matches: Sequence[Match], validity: Sequence[float]) -> float:
+def coverage(issues: Sequence[ReferenceIssue], matches: Sequence[Match], validity: Sequence[float]) -> float:
     """Eq. 9, with the weights of Eq. 17."""
     weights = np.zeros((len(issues), len(validity)))
     for match in matches:

@@ -23,6 +23,11 @@ def lay_over(preset: Settings, written: Settings) -> Settings:
     for role in AUDITORS:
         settings[role] = _role(preset[role], shared, written.get(role, {}))
     settings["judges"] = _judges(preset["judges"], shared, written.get("judges", {}))
+    second_look, judges = written.get("second_look"), settings["judges"]
+    is_wanted = second_look not in (None, False)
+    settings["second_look"] = _aide(settings["verifier"], shared, second_look) if is_wanted else None
+    first_judge = judges[0] if isinstance(judges, list) and judges else None
+    settings["reflection"] = _aide(first_judge, shared, written.get("reflection", {}))
     if "price" in shared and "model" not in shared:
         raise FieldError(["price"], "is that of the top-level model, and there is none. Give it to a role.")
     return settings
@@ -76,6 +81,18 @@ def _role(inherited: Settings, shared: Settings, own: Any) -> Any:
     return {**inherited, **(_without_server(shared) if provider in IN_PROCESS or is_elsewhere else shared), **own}
 
 
+def _aide(principal: Any, shared: Settings, own: Any) -> Any:
+    """A role that is its principal's model unless it names another, so that by default no text goes anywhere new."""
+    own = {} if own is True else own
+    if not isinstance(own, dict) or not isinstance(principal, dict):
+        return own
+    if "model" in own:
+        return _role({} if "api_base" in own else _server_for(own, [principal]), shared, own)
+    inherited = {key: value for key, value in principal.items() if key in (*SHARED_KEYS, "extra_body")}
+    unsent = {key: None for key in ("temperature", "top_p") if principal.get(key, 0) is None}
+    return {**(_without_server(inherited) if "api_base" in own else inherited), **unsent, **own}
+
+
 def _without_server(role: Settings) -> Settings:
     return {key: value for key, value in role.items() if key not in _SERVER_KEYS}
 
@@ -96,5 +113,5 @@ def _judges(inherited: list[Settings], shared: Settings, own: Any) -> Any:
 def _server_for(judge: Any, inherited: list[Settings]) -> Settings:
     """The model and server of the preset's first judge from the same provider."""
     provider = provider_of(judge.get("model")) if isinstance(judge, dict) else None
-    alike = next((known for known in inherited if provider_of(known["model"]) == provider), {})
+    alike = next((known for known in inherited if provider_of(known.get("model")) == provider), {})
     return {key: alike[key] for key in ("model", *_SERVER_KEYS) if key in alike}

@@ -7,10 +7,11 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
+from decert.config.program import ProgramFile
 from decert.errors import ConfigError
 from decert.records import FieldError, Record
 
-RoleName = Literal["judge", "analyzer", "verifier", "matcher"]
+RoleName = Literal["judge", "analyzer", "verifier", "second_look", "matcher", "reflection"]
 
 IN_PROCESS = ("local", "nli")
 SELF_HOSTED = ("hosted_vllm", "ollama", "ollama_chat", "lm_studio", "llamafile")
@@ -50,6 +51,7 @@ class RoleSettings(Record):
     retries: int = Field(default=5, ge=0)
     batch: bool = False
     price: Price | None = None
+    program: ProgramFile | None = None
 
     @field_validator("model")
     @classmethod
@@ -73,6 +75,8 @@ class RoleSettings(Record):
             raise ValueError(f"{self.model} needs an api_base, such as http://localhost:8000/v1")
         if self.batch and (self.provider != "openai" or len(self.addresses) > 1):
             raise FieldError(["batch"], "is for an openai/ model at one address, since it uses OpenAI's Batch API")
+        if self.program and self.provider == "nli":
+            raise FieldError(["program"], "is a prompt, and an NLI model reads none")
         return self
 
     @property
@@ -140,6 +144,20 @@ class JudgeSettings(RoleSettings):
     samples: int = Field(default=8, ge=1, le=128)
     temperature: float | None = Field(default=1, ge=0, le=2)
     top_p: float | None = Field(default=0.95, gt=0, le=1)
+
+
+class VerifierSettings(RoleSettings):
+    logprobs: bool = False
+
+    @model_validator(mode="after")
+    def _can_give_logprobs(self) -> Self:
+        if self.logprobs and self.in_process:
+            raise FieldError(["logprobs"], "come from a server, and this model runs in process")
+        return self
+
+
+class ReflectionSettings(RoleSettings):
+    temperature: float | None = Field(default=1, ge=0, le=2)
 
 
 def _plain_address(address: str) -> str:

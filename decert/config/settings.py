@@ -1,12 +1,12 @@
 """All settings, resolved."""
 
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Literal, Self, get_args
 
 from pydantic import Field, PrivateAttr, model_validator
 
 from decert.certificate.policy import BUILT_IN_POLICIES, Policy, name_key
-from decert.config.roles import JudgeSettings, RoleName, RoleSettings
+from decert.config.roles import JudgeSettings, ReflectionSettings, RoleName, RoleSettings, VerifierSettings
 from decert.config.training import TrainSettings
 from decert.records import FieldError, Record
 from decert.selection import SelectionSettings
@@ -16,6 +16,7 @@ ROLES: tuple[RoleName, ...] = ("judge", *AUDITORS)
 
 # See "Thresholds" in docs/cpu.md.
 _NLI_TAU_LOC = 0.55
+_LOGPROBS_TAU_LOC = 0.75  # nearer to "yes" than to "partial"
 
 
 class ScoringSettings(Record):
@@ -30,8 +31,10 @@ class Config(Record):
     preset: str
     judges: list[JudgeSettings] = Field(min_length=1)
     analyzer: RoleSettings
-    verifier: RoleSettings
+    verifier: VerifierSettings
+    second_look: RoleSettings | None = None
     matcher: RoleSettings
+    reflection: ReflectionSettings
     pooled: bool = False
     policies: dict[str, Policy] = Field(default_factory=dict)
     default_domain: str | None = None
@@ -43,10 +46,15 @@ class Config(Record):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        writers: dict[Any, RoleSettings] = {("judges", index): judge for index, judge in enumerate(self.judges)}
-        for path, settings in {**writers, ("analyzer",): self.analyzer}.items():
-            if settings.provider == "nli":
-                raise FieldError((*path, "model"), "an NLI model writes no text, so it can only verify or match")
+        for role in get_args(RoleName):
+            for index, settings in enumerate(self.settings_of(role)):
+                path = ("judges", index) if role == "judge" else (role,)
+                if settings.provider == "nli" and role not in ("verifier", "matcher"):
+                    raise FieldError((*path, "model"), "an NLI model writes no text, so it can only verify or match")
+                if settings.program and settings.program.role != role:
+                    raise FieldError((*path, "program"), f"was made for the {settings.program.role}")
+        if len({judge.program and judge.program.identity for judge in self.judges}) > 1:
+            raise FieldError(["judges"], "should all have the same program, since the trained judge learns one prompt")
         if self.default_domain:
             self.domain_named(self.default_domain, field="default_domain")
         return self
@@ -67,7 +75,22 @@ class Config(Record):
         raise FieldError([field], f"{name!r} has no policy. These have one: {', '.join(self.known_policies)}")
 
     def settings_of(self, role: RoleName) -> list[RoleSettings]:
-        return list(self.judges) if role == "judge" else [getattr(self, role)]
+        return list(self.judges) if role == "judge" else list(filter(None, [getattr(self, role)]))
+
+    def maker(self, role: RoleName) -> str:
+        """Who makes this role's labels: its model, with all else that is chosen to change them."""
+        settings = self.settings_of(role)[0]
+        parts = [settings.model, *([f"program {settings.program.identity}"] if settings.program else [])]
+        if role == "verifier" and self.verifier.logprobs:
+            parts.append("logprobs")
+        if role == "verifier" and self.second_look:
+            parts.append(f"second look by {self.second_look.model}")
+        return " + ".join(parts)
+
+    @property
+    def programs(self) -> dict[str, str]:
+        """The identity of each role's program."""
+        return {role: each.program.identity for role in ROLES for each in self.settings_of(role) if each.program}
 
     @property
     def names_models(self) -> bool:
@@ -76,5 +99,7 @@ class Config(Record):
 
     @property
     def tau_loc(self) -> float:
-        """A continuous score never reaches 1, so an NLI verifier needs a lower threshold than labels do."""
-        return self.scoring.tau_loc or (_NLI_TAU_LOC if self.verifier.provider == "nli" else 1)
+        """A continuous score seldom reaches 1, so it needs a lower threshold than labels do."""
+        if self.scoring.tau_loc:
+            return self.scoring.tau_loc
+        return _NLI_TAU_LOC if self.verifier.provider == "nli" else _LOGPROBS_TAU_LOC if self.verifier.logprobs else 1

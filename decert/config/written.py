@@ -44,6 +44,7 @@ class WrittenSettings:
         if not isinstance(values, dict | None):
             raise ConfigError(f"{path}, line 1: a config holds keys and values, such as `preset: openai`")
         self.values = values or {}
+        self._anchor_programs(path.parent)
 
     def override(self, key: str, value: object, place: str) -> None:
         """`key` is dotted, as in `judges.0.samples`."""
@@ -65,6 +66,15 @@ class WrittenSettings:
         while not self.holds(path):
             path = path[:-1]
         return self._places[tuple(map(str, path))]
+
+    def _anchor_programs(self, folder: Path) -> None:
+        """A program's path starts from the file that names it."""
+        for path in (path for path in self._places if path[-1:] == ("program",) and path[0] != "policies"):
+            written: Any = self.values
+            for key in path:
+                written = written[int(key)] if isinstance(written, list) else written.get(key, {})
+            if isinstance(written, str):
+                self.values = _replaced(self.values, path, str(folder / Path(written).expanduser()))
 
     def _note_lines(self, node: yaml.Node | None, path: tuple[str, ...], file: Path) -> None:
         children: list[tuple[str, yaml.Node, yaml.Node]] = []

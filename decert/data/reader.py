@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from decert.data.pool import Pool
 from decert.data.shapes import to_pool
-from decert.data.source import Data, located, source_name, source_rows
+from decert.data.source import Data, source_name, source_rows
 from decert.errors import InputError
+from decert.records import located
 
 _ID_LENGTH = 16
 

@@ -3,21 +3,20 @@
 import gzip
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
 from pydantic_core import from_json, to_json
 
 from decert.errors import InputError
-from decert.records import FieldError
 
 Data = str | PathLike[str] | Iterable[Mapping[str, Any]]
 
+SAMPLE = Path(__file__).parent.with_name("sample") / "pools.jsonl"
 HELPSTEER3 = "nvidia/HelpSteer3"
+_HELPSTEER3_REVISION = "f6d145777bcbde96137596340fab89793acd1031"
 MAX_ROW_BYTES = 4 * 2**20
 
 
@@ -48,17 +47,6 @@ def json_lines(path: Path, name: str | None = None) -> Iterator[tuple[str, Any]]
         raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
 
 
-@contextmanager
-def located(place: str) -> Iterator[None]:
-    """Adds the file and line to a problem with a field."""
-    try:
-        yield
-    except ValidationError as error:
-        raise InputError(f"{place}: {FieldError.first_of(error)}") from None
-    except FieldError as error:
-        raise InputError(f"{place}: {error}") from None
-
-
 def _decode(line: bytes, place: str) -> Any:
     if len(line) > MAX_ROW_BYTES:
         raise InputError(f"{place}: the row is larger than the limit of {MAX_ROW_BYTES // 2**20} MiB")
@@ -87,6 +75,7 @@ def _download_helpsteer3(split: str) -> Path:
     if split not in ("train", "validation"):
         raise InputError(f"{HELPSTEER3} has the splits train and validation, and no {split!r}")
     try:
-        return Path(hf_hub_download(HELPSTEER3, f"preference/{split}.jsonl.gz", repo_type="dataset"))
+        name = f"preference/{split}.jsonl.gz"
+        return Path(hf_hub_download(HELPSTEER3, name, repo_type="dataset", revision=_HELPSTEER3_REVISION))
     except Exception as error:  # the Hub's client passes on the errors of whichever HTTP library it uses
         raise InputError(f"{HELPSTEER3} could not be fetched from the Hub: {error}") from None

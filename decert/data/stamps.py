@@ -37,22 +37,22 @@ def without_stale_labels(pool: Pool, policy: Policy, is_current: ModelCheck) -> 
 
     def refreshed(holder: Holder, kind: str, content: str) -> Holder:
         labels, made_by = getattr(holder, kind), getattr(holder, f"{kind}_by")
-        if labels is None or _is_a_persons(labels, made_by):
+        if labels is None or is_a_persons(labels, made_by):
             return holder.model_copy(update={f"{kind}_by": None})
         if is_current(kind, made_by.model) and made_by.content == content:
             return holder
         return holder.model_copy(update={kind: None, f"{kind}_by": None})
 
     # Matches name issues by number, so a person's matches hold the issues in place.
-    is_held = any(_is_a_persons(judgment.matches, judgment.matches_by) for judgment in judgments)
-    if not is_held or _is_a_persons(pool.issues, pool.issues_by):
+    is_held = any(is_a_persons(judgment.matches, judgment.matches_by) for judgment in judgments)
+    if not is_held or is_a_persons(pool.issues, pool.issues_by):
         pool = refreshed(pool, "issues", issues_content(pool, policy))
     judgments = [refreshed(each, "support", support_content(pool, policy, each)) for each in judgments]
     judgments = [refreshed(each, "matches", matches_content(pool, each)) for each in judgments]
     return pool.model_copy(update={"judgments": pool.judgments and judgments})
 
 
-def _is_a_persons(labels: Sequence[object] | None, made_by: Stamp | None) -> bool:
+def is_a_persons(labels: Sequence[object] | None, made_by: Stamp | None) -> bool:
     return labels is not None and (made_by is None or made_by.labels != digest(labels))
 
 

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from decert.config.roles import Price
 from decert.folders.call_store import Asked
-from decert.folders.files import read_record, write_record
+from decert.folders.files import write_record
 from decert.folders.summary import RUN_FORMAT
 from decert.records import Record, digest
+from decert.stored import read_record
 
 
 class SentBatch(Record):

@@ -8,10 +8,10 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from decert.calls import Completion, Reply
+from decert.calls import Completion, Reply, Token
 from decert.errors import DecertError
-from decert.folders.files import require_format
 from decert.folders.summary import RUN_FORMAT, Usage
+from decert.stored import require_format
 
 # The step to each format. `problem` says why a reply was refused on arrival, and such a reply is never used.
 _FORMATS = (
@@ -27,10 +27,16 @@ _FORMATS = (
     """,
     """
     ALTER TABLE calls ADD COLUMN cached_tokens INTEGER DEFAULT 0;
+    ALTER TABLE replies ADD COLUMN reasoning TEXT;
+    ALTER TABLE replies ADD COLUMN tokens TEXT;
     CREATE TABLE holds (id INTEGER PRIMARY KEY, usd REAL);
     CREATE TABLE stored_batches (id TEXT PRIMARY KEY);
     CREATE TABLE replicas (model TEXT, address TEXT, known_as TEXT, PRIMARY KEY (model, address));
     """,
+)
+_USAGE = (
+    "count(*), total(input_tokens), total(output_tokens), CASE count(usd) WHEN count(*) THEN total(usd) END, "
+    "total(cached_tokens)"
 )
 
 
@@ -65,9 +71,14 @@ class CallStore:
     def replies(self, key: str) -> list[tuple[int, Reply]]:
         """With their sample numbers, the oldest first."""
         rows = self._database.execute(
-            "SELECT sample, text, finish_reason FROM replies WHERE key = ? AND problem IS NULL ORDER BY call", (key,)
+            "SELECT sample, text, finish_reason, reasoning, coalesce(tokens, '[]') FROM replies "
+            "WHERE key = ? AND problem IS NULL ORDER BY call",
+            (key,),
         )
-        return [(sample, Reply(text, finish_reason)) for sample, text, finish_reason in rows]
+        return [
+            (sample, Reply(text, finish_reason, reasoning, tuple(map(Token._make, json.loads(tokens)))))
+            for sample, text, finish_reason, reasoning, tokens in rows
+        ]
 
     def add(self, asked: Asked, completion: Completion, problems: Sequence[str | None]) -> None:
         with self._transaction():
@@ -106,12 +117,16 @@ class CallStore:
     def usage(self, *, to_date: bool = False) -> dict[str, Usage]:
         """By role, since the store was opened or `to_date`."""
         rows = self._database.execute(
-            "SELECT role, count(*), sum(input_tokens), sum(output_tokens), "
-            "CASE count(usd) WHEN count(*) THEN sum(usd) END, sum(cached_tokens) "
-            "FROM calls WHERE id > ? GROUP BY role ORDER BY role",
+            f"SELECT role, {_USAGE} FROM calls WHERE id > ? GROUP BY role ORDER BY role",
             (0 if to_date else self._calls_before,),
         )
-        return {role: Usage(**dict(zip(Usage.model_fields, figures, strict=True))) for role, *figures in rows}
+        return {role: _usage(figures) for role, *figures in rows}
+
+    def usage_of(self, keys: Iterable[str]) -> Usage:
+        """Of the calls that answered these requests, whenever they were made."""
+        answering = "SELECT call FROM replies WHERE problem IS NULL AND key IN (SELECT value FROM json_each(?))"
+        query = f"SELECT {_USAGE} FROM calls WHERE id IN ({answering})"
+        return _usage(self._database.execute(query, (json.dumps(list(keys)),)).fetchone())
 
     def spent(self) -> float:
         """The dollars of every call that has a known price."""
@@ -143,9 +158,17 @@ class CallStore:
         # A server may give fewer replies than were asked.
         replies = zip(asked.samples, zip_longest(completion.replies, problems), strict=False)
         self._database.executemany(
-            "INSERT INTO replies VALUES (?,?,?,?,?,?)",
-            [(call, asked.key, sample, *reply, problem) for sample, (reply, problem) in replies],
+            "INSERT INTO replies (call, key, sample, problem, text, finish_reason, reasoning, tokens) "
+            "VALUES (?,?,?,?,?,?,?,?)",
+            [
+                (call, asked.key, sample, problem, *reply[:-1], json.dumps(reply.tokens) if reply.tokens else None)
+                for sample, (reply, problem) in replies
+            ],
         )
 
     def _one(self, query: str) -> Any:
         return self._database.execute(query).fetchone()[0]
+
+
+def _usage(figures: Sequence[Any]) -> Usage:
+    return Usage(**dict(zip(Usage.model_fields, figures, strict=True)))

@@ -1,4 +1,4 @@
-"""Writing so that a crash leaves the old file or the new one, and reading what was written."""
+"""Writing so that a crash leaves the old file or the new one."""
 
 import errno
 import hashlib
@@ -6,16 +6,11 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock, Timeout
-from pydantic_core import from_json
 
-from decert.data.source import located
 from decert.errors import DecertError, InputError
 from decert.records import Record
-
-Stored = TypeVar("Stored", bound=Record)
 
 LOCK_FILE = ".lock"
 
@@ -77,22 +72,6 @@ def write_record(path: Path, record: Record) -> None:
         draft.add(record.model_dump_json(indent=2))
         draft.finish()
         draft.publish()
-
-
-def read_record(path: Path, kind: type[Stored]) -> Stored:
-    try:
-        content = from_json(path.read_bytes())
-    except ValueError as error:
-        raise InputError(f"{path}: not valid JSON ({error})") from None
-    if isinstance(content, dict):
-        require_format(path, content.get("format_version"), kind.model_fields["format_version"].default)
-    with located(str(path)):
-        return kind.model_validate(content)
-
-
-def require_format(path: Path, found: object, known: int) -> None:
-    if found not in range(1, known + 1):
-        raise InputError(f"{path}: has format {found}, and this DeCert reads up to {known}. A newer one may read it.")
 
 
 def sha256_of(path: Path) -> str:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from decert.config.training import TrainSettings
 from decert.errors import InputError
-from decert.folders.files import LOCK_FILE, read_record, write_record
+from decert.folders.files import LOCK_FILE, write_record
 from decert.folders.summary import JudgePrompt
 from decert.records import Record
+from decert.stored import read_record
 
 JUDGE_FORMAT = 1
 

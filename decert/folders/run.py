@@ -9,18 +9,19 @@ from pathlib import Path
 from decert.data.pool import Pool
 from decert.errors import InputError
 from decert.folders.call_store import CallStore
-from decert.folders.files import Draft, holding, needing_space, read_record, sha256_of
+from decert.folders.files import Draft, sha256_of
 from decert.folders.rows import DpoRow, ScoreRow, SftRow
 from decert.folders.summary import RunSummary
+from decert.folders.workshop import Workshop
+from decert.stored import read_record
 from decert.terminal import Terminal
 
 DataRow = Pool | ScoreRow | SftRow | DpoRow
 
 
-class RunFolder:
+class RunFolder(Workshop):
     def __init__(self, path: str | PathLike[str]) -> None:
-        self.path = Path(path).expanduser()
-        self.calls = self.path / "calls.sqlite"
+        super().__init__(path)
         self.batches = self.path / "batches"
         self.summary = self.path / "summary.json"
         self.pools = self.path / "pools.jsonl"
@@ -35,7 +36,7 @@ class RunFolder:
             self.read_summary()
         elif not self.calls.exists() and (theirs := [path.name for path in self._files.values() if path.exists()]):
             raise InputError(f"{self.path}: is no run folder, and its {theirs[0]} would be replaced. Choose another.")
-        with needing_space(self.path), holding(self.path), closing(CallStore(self.calls)) as store:
+        with super().opened() as store:
             yield store
 
     def is_source(self, data: object) -> bool:

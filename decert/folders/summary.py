@@ -3,7 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from pydantic import Field
+
+from decert.calls import ChatMessages
 from decert.certificate.policy import Policy
+from decert.folders.standings import Standing
 from decert.records import Record
 
 RUN_FORMAT = 2
@@ -44,13 +48,15 @@ class JudgePrompt(Record):
 
     instructions: str
     reply_form: str
+    demos: ChatMessages = Field(default_factory=list)
     policies: dict[str, Policy]
     default_domain: str
 
 
 class RunSummary(Record):
     """`usage` is this build's, by role. `usage_to_date` covers every build in the folder. `stopped` says why calls
-    that were needed were not made."""
+    that were needed were not made. `auditors` has the standing of each auditor whose labels the build may use, or
+    None if it was never checked. `programs` has the identity of each optimised prompt."""
 
     format_version: int = RUN_FORMAT
     complete: bool
@@ -59,6 +65,8 @@ class RunSummary(Record):
     counts: Counts
     usage: dict[str, Usage]
     usage_to_date: dict[str, Usage]
+    auditors: dict[str, Standing | None] = Field(default_factory=dict)
+    programs: dict[str, str] = Field(default_factory=dict)
     judge: JudgePrompt
     config: dict[str, Any]
     pools_sha256: str

@@ -34,6 +34,8 @@ class Guesses:
             return to_json({"issues": self._issues()}).decode()
         if call.role == "verifier":
             return to_json({"support": in_runs(inputs["claims"], self._support(inputs["claims"]))}).decode()
+        if call.role == "second_look":
+            return to_json({"finding": {"reason": self._sentence(), "label": "no"}}).decode()
         return to_json({"matches": self._matches(len(inputs["issues"]), inputs["claims"])}).decode()
 
     def _certificate(self) -> Certificate:

@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import closing
 from random import Random
+from typing import get_args
 
 from decert.building.estimate import Estimate
 from decert.building.intake import Intake
 from decert.calls import Reply
-from decert.config.settings import ROLES
+from decert.config.roles import RoleName
 from decert.folders.batches import SentBatch
 from decert.folders.call_store import CallStore
 from decert.folders.summary import Usage
@@ -34,7 +35,7 @@ def rehearse(intake: Intake, store: CallStore, batches: Iterable[SentBatch], mos
             **{name: round(scale * counts[name]) for name in ("calls", "input_tokens", "output_tokens")},
             usd=None if role in rehearsal.unpriced else scale * rehearsal.usd[role],
         )
-        for role in ROLES
+        for role in get_args(RoleName)
         if (counts := rehearsal.counts.get(role))
     }
     return Estimate(

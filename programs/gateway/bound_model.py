@@ -14,9 +14,10 @@ class BoundModel(dspy.BaseLM):  # type: ignore[misc]
     def __init__(self, gateway: Replay, role: RoleName, settings: RoleSettings) -> None:
         super().__init__(settings.model, cache=False, num_retries=0)
         self._gateway, self._role, self._settings = gateway, role, settings
+        self.program = settings.program
 
     def ask(self, request: ChatRequest) -> list[Reply]:
-        return self._gateway.jobs.submit(self._gateway.ask(self._role, self._settings, request)).result()
+        return self._gateway.result_of(self._gateway.jobs.submit(self.ask_async(request)))
 
     async def ask_async(self, request: ChatRequest) -> list[Reply]:
         asking = self._gateway.ask(self._role, self._settings, request)

@@ -7,7 +7,7 @@ from decert.calls import ChatMessages
 from decert.programs.gateway.litellm_setup import litellm
 
 
-class CallLog(litellm.Logging):
+class CallLog(litellm.Logging):  # type: ignore[misc]
     def __init__(self, model: str, messages: ChatMessages, *, needs_cost: bool) -> None:
         super().__init__(model, messages, False, "acompletion", datetime.now(), litellm_call_id="", function_id="")
         self._needs_cost = needs_cost

@@ -1,11 +1,12 @@
 """The models that a run may call: what can be checked of them, and said of them, before anything is spent."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
+from typing import get_args
 
 from decert.calls import ChatRequest, ReplyForm
 from decert.config.roles import RoleName, RoleSettings
-from decert.config.settings import ROLES, Config
+from decert.config.settings import Config
 from decert.errors import ConfigError, require_extra
 from decert.programs.gateway.prices import price_of
 
@@ -15,8 +16,10 @@ _PROBE_SECONDS = 120  # enough for a server that loads its model on demand
 PROBE = ChatRequest([{"role": "user", "content": "Reply with OK."}], ReplyForm(lambda reply: reply.text))
 
 
-def cast_of(config: Config, roles: Iterable[RoleName]) -> Cast:
-    return [(role, settings) for role in ROLES if role in roles for settings in config.settings_of(role)]
+def cast_of(config: Config, roles: Collection[RoleName]) -> Cast:
+    """The verifier brings its second look."""
+    asked = {*roles, *(["second_look"] if "verifier" in roles else [])}
+    return [(role, settings) for role in get_args(RoleName) if role in asked for settings in config.settings_of(role)]
 
 
 def check_access(cast: Cast) -> None:

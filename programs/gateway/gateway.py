@@ -2,10 +2,11 @@
 
 import asyncio
 from collections import defaultdict
-from concurrent.futures import Future
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 
 from decert.calls import ChatRequest, Reply
 from decert.config.roles import RoleName, RoleSettings
@@ -22,6 +23,8 @@ from decert.programs.gateway.ledger import Ledger
 from decert.programs.gateway.replay import Replay
 from decert.programs.gateway.replica import Replica
 from decert.terminal import Terminal
+
+Result = TypeVar("Result")
 
 _BYTES_A_TOKEN = 4
 
@@ -72,6 +75,14 @@ class Gateway(Replay):
             raise
         self._breaker.note_answer((role, settings.model))
         return replies
+
+    def result_of(self, job: Future[Result]) -> Result:
+        """Waits for a job, unless an error ends the whole run first."""
+        either: list[Future[Any]] = [job, self.stopped]
+        wait(either, return_when=FIRST_COMPLETED)
+        if self.stopped.done():
+            self.stopped.result()
+        return job.result()
 
     def run_batches(self) -> bool:
         """Sends the requests that wait for a batch, and waits for those and for an earlier run's. False if there

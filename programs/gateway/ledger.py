@@ -1,15 +1,21 @@
 """What a run folder has spent, and the cap on it."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from decert.errors import DecertError, NotAsked, TimedOut
+from decert.errors import DecertError, InputError, NotAsked, TimedOut
 from decert.folders.call_store import CallStore
 from decert.terminal import dollars
 
 # Each round of batches spends a part of what is left under the cap. The last tenth is not worth its many days.
 _LAST_SHARE = 0.1
+
+
+def check_cap(cap: float | None) -> None:
+    if cap is not None and not 0 <= cap < math.inf:
+        raise InputError(f"max-cost: should be a sum of dollars, 0 or more, and is {cap}")
 
 
 class Ledger:

@@ -1,7 +1,7 @@
 """The event loop on which all model calls run."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
@@ -20,6 +20,16 @@ def background_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     Thread(target=loop.run_forever, name="decert-gateway", daemon=True).start()
     return loop
+
+
+async def all_of(calls: Iterable[Coroutine[Any, Any, Result]]) -> list[Result]:
+    """Lets every call end before it raises, so that one failure does not throw away the replies of the others."""
+    results: list[Result] = []
+    for result in await asyncio.gather(*calls, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+        results.append(result)
+    return results
 
 
 class Jobs:

@@ -3,10 +3,11 @@
 from typing import Any
 
 from decert.calls import ChatRequest
-from decert.config.roles import RoleSettings
+from decert.config.roles import RoleSettings, VerifierSettings
 
 # An NLI score below this is no match. See "Thresholds" in docs/cpu.md.
 NLI_MATCH_FLOOR = 0.3
+_RIVAL_TOKENS = 5  # three labels, and room for their other spellings
 
 # vLLM takes any of these that a request leaves out from the model's own generation config.
 _VLLM_PARAMETERS = {
@@ -28,6 +29,8 @@ def parameters_of(settings: RoleSettings) -> dict[str, Any]:
         "max_tokens": settings.max_tokens,
         "extra_body": extra_body or None,
     }
+    if isinstance(settings, VerifierSettings) and settings.logprobs:
+        parameters |= {"logprobs": True, "top_logprobs": _RIVAL_TOKENS}
     return {name: value for name, value in parameters.items() if value is not None}
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from decert.calls import BROKEN_OFF, ChatRequest, Completion, Reply
+from decert.calls import BROKEN_OFF, ChatRequest, Completion, Reply, Token
 from decert.config.roles import Price, RoleSettings
 from decert.errors import CallFailed, ConfigError, Refused, Unavailable
 from decert.programs.gateway.call_log import CallLog
@@ -70,7 +70,7 @@ def key_to_send(settings: RoleSettings) -> str | None:
 
 def completion_of(response: Any, price: Price | None) -> Completion:
     """`response` is a `litellm.ModelResponse`."""
-    replies = [Reply(_storable(choice.message.content), _finish_reason(choice)) for choice in response.choices]
+    replies = [_reply(choice) for choice in response.choices]
     usage = getattr(response, "usage", None) or litellm.Usage()
     tokens = usage.prompt_tokens, usage.completion_tokens
     cached = getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0
@@ -79,6 +79,15 @@ def completion_of(response: Any, price: Price | None) -> Completion:
 
 def _missing_variables(settings: RoleSettings) -> list[str]:
     return list(litellm.validate_environment(settings.model)["missing_keys"])
+
+
+def _reply(choice: Any) -> Reply:
+    reasoning = _storable(getattr(choice.message, "reasoning_content", None)).strip() or None
+    tokens = tuple(
+        Token(each.token, {rival.token: rival.logprob for rival in (*each.top_logprobs, each)})
+        for each in getattr(getattr(choice, "logprobs", None), "content", None) or ()
+    )
+    return Reply(_storable(choice.message.content), _finish_reason(choice), reasoning, tokens)
 
 
 def _finish_reason(choice: Any) -> str:

@@ -2,6 +2,11 @@
 
 import asyncio
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from decert.calls import ChatRequest, Reply
@@ -11,6 +16,20 @@ from decert.programs.gateway.call import Call, problem_with
 from decert.programs.gateway.loop import Jobs
 from decert.programs.gateway.parameters import parameters_of
 from decert.records import digest
+
+Result = TypeVar("Result")
+
+_noted: ContextVar[set[str] | None] = ContextVar("noted", default=None)
+
+
+@contextmanager
+def noting_keys(keys: set[str]) -> Iterator[None]:
+    """Collects the keys of what this task and its children ask, from which the store can tell the cost."""
+    token = _noted.set(keys)
+    try:
+        yield
+    finally:
+        _noted.reset(token)
 
 
 class Replay(ABC):
@@ -27,6 +46,8 @@ class Replay(ABC):
         constraint = request.form.schema or (request.form.regex if settings.in_process else None)
         address = self._store.known_as(settings.model, settings.addresses)
         key = digest(settings.model, address, parameters_of(settings), request.messages, constraint)
+        if (noted := _noted.get()) is not None:
+            noted.add(key)
         # Equal requests wait for each other, so that they share one reply, as they will on a rerun.
         async with self._asking.setdefault(key, asyncio.Lock()):
             replies: dict[int, Reply] = {}
@@ -37,6 +58,9 @@ class Replay(ABC):
             while missing := [sample for sample in request.samples if sample not in replies]:
                 replies |= await self._fetch(Call(role, settings, request, key, missing, problem))
         return [replies[sample] for sample in request.samples]
+
+    def result_of(self, job: Future[Result]) -> Result:
+        return job.result()
 
     def close(self) -> None:
         self.jobs.cancel()

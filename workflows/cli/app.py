@@ -11,7 +11,19 @@ import typer
 import decert
 from decert.errors import DecertError, InputError
 from decert.terminal import Terminal
-from decert.workflows.cli.options import AsJson, ConfigFile, Data, Limit, Overrides, Preset, Split, chosen_config
+from decert.workflows.cli.options import (
+    LABELLED_HELP,
+    AsJson,
+    ConfigFile,
+    Data,
+    Limit,
+    MaxCost,
+    Overrides,
+    Preset,
+    Split,
+    chosen_config,
+    compared_config,
+)
 from decert.workflows.wording import describe_estimate, describe_judge, describe_run
 
 if TYPE_CHECKING:
@@ -69,8 +81,9 @@ def build(
     limit: Limit = None,
     split: Split = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate calls, tokens and dollars.")] = False,
-    max_cost: Annotated[float | None, typer.Option(metavar="USD", help="Cap what the run folder costs in all.")] = None,
+    max_cost: MaxCost = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before a costly build.")] = False,
+    skip_check: Annotated[bool, typer.Option("--skip-check", help="Use unchecked or failing auditors.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Sample, audit and select training data. A rerun resumes."""
@@ -82,7 +95,7 @@ def build(
         _finish(estimate, as_json)
     if out is None:
         raise InputError("Name the run folder, with -o RUN.")
-    summary = decert.build(data, out, settings, max_cost=max_cost, yes=yes, **scope)
+    summary = decert.build(data, out, settings, max_cost=max_cost, yes=yes, skip_check=skip_check, **scope)
     _terminal.say(describe_run(summary, out))
     _finish(summary, as_json, summary.complete)
 
@@ -105,6 +118,74 @@ def train(
     summary = decert.train(run, out, settings, base=base)
     _terminal.say(describe_judge(summary, out))
     _finish(summary, as_json)
+
+
+@app.command()
+@_plain_errors()
+def check(
+    data: Annotated[
+        str | None, typer.Option("--data", metavar="DATA", help=f"{LABELLED_HELP} Default: the sample.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option("--out", "-o", help="Default: decert-check, or labels.csv.")] = None,
+    config: ConfigFile = None,
+    preset: Preset = None,
+    overrides: Overrides = None,
+    role: Annotated[list[str] | None, typer.Option("--role", metavar="ROLE", help="Check only this role.")] = None,
+    compare: Annotated[
+        list[str] | None, typer.Option(metavar="SETUP", help="Also measure 'KEY=VALUE ...', or another config file.")
+    ] = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", help="Rows. Default: 20 of the sample, or 200.")] = None,
+    part: Annotated[str | None, typer.Option(metavar="NAME", help="Only train, validation or test.")] = None,
+    brief: Annotated[bool, typer.Option("--brief", help="No pooled setup, and no perturbations.")] = False,
+    export: Annotated[int | None, typer.Option(metavar="N", help="Write N rows of the run in --data as a CSV.")] = None,
+    max_cost: MaxCost = None,
+    as_json: AsJson = False,
+) -> None:
+    """Are the models reachable, and good enough for their roles?"""
+    settings = chosen_config(config, preset, overrides)
+    if export is not None:
+        if data is None:
+            raise InputError("Name the run whose rows to export, with --data RUN.")
+        sheet = out or Path("labels.csv")
+        _terminal.say(
+            f"Wrote {decert.export_labels(data, export, sheet, settings):,} pairs to {sheet}. Correct the labels, and "
+            f"put an x under `checked` on each pair that you have gone through. Then: decert check --data {sheet}"
+        )
+        return
+    from decert.workflows.check_wording import describe_check
+
+    others = {setup: compared_config(setup, config, preset, overrides) for setup in compare or []}
+    scope: dict[str, Any] = {"roles": role, "compare": others, "limit": limit, "part": part, "brief": brief}
+    folder = out or Path("decert-check")
+    report = decert.check(data, folder, settings, max_cost=max_cost, **scope)
+    _terminal.say(describe_check(report, folder))
+    _finish(report, as_json, report.passed)
+
+
+@app.command()
+@_plain_errors()
+def optimize(
+    role: Annotated[str, typer.Argument(metavar="ROLE", help="analyzer, verifier, matcher or judge.")],
+    data: Annotated[str, typer.Option("--data", metavar="DATA", help=LABELLED_HELP)],
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="PROGRAM.json", help="Where the prompt is saved.")],
+    config: ConfigFile = None,
+    preset: Preset = None,
+    overrides: Overrides = None,
+    method: Annotated[str, typer.Option(metavar="NAME", help="gepa, mipro or bootstrap.")] = "gepa",
+    budget: Annotated[int, typer.Option(metavar="N", help="About how many answers the search may score.")] = 600,
+    limit: Annotated[int, typer.Option(metavar="N", help="Take a seeded subset of the rows.")] = 300,
+    max_cost: MaxCost = None,
+    as_json: AsJson = False,
+) -> None:
+    """Tune a role's prompt against labels. A rerun resumes."""
+    from decert.workflows.check_wording import describe_optimization
+
+    settings = chosen_config(config, preset, overrides)
+    report = decert.optimize_prompt(
+        role, data, out, settings, method=method, budget=budget, limit=limit, max_cost=max_cost
+    )
+    _terminal.say(describe_optimization(report, out))
+    _finish(report, as_json)
 
 
 @app.command()

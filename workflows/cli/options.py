@@ -1,9 +1,12 @@
 """The arguments and options that commands share."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from decert.errors import ConfigError
 
 if TYPE_CHECKING:
     from decert.config.settings import Config
@@ -18,6 +21,8 @@ Limit = Annotated[int | None, typer.Option(metavar="N", help="Take a seeded subs
 Split = Annotated[
     str | None, typer.Option(metavar="NAME", help="Of a Hub data set: train (the default) or validation.")
 ]
+MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="Cap what all runs with this output cost.")]
+LABELLED_HELP = "A labelled file, or haluquestqa, helpsteer3, helpsteer3-atomic or metacritique."
 AsJson = Annotated[bool, typer.Option("--json", help="Put the result on standard output, as JSON.")]
 
 
@@ -28,3 +33,13 @@ def chosen_config(
     from decert.config.written import parse_overrides
 
     return load_config(file, preset=preset, overrides=parse_overrides(overrides or []), fallback=fallback)
+
+
+def compared_config(setup: str, file: Path | None, preset: str | None, overrides: list[str] | None) -> "Config":
+    """`setup` is a config file, or settings to lay over the chosen config."""
+    if "=" not in setup:
+        return chosen_config(Path(setup), None, None)
+    try:
+        return chosen_config(file, preset, [*(overrides or []), *shlex.split(setup)])
+    except ValueError as error:
+        raise ConfigError(f"--compare {setup}: {error}") from None

@@ -1,0 +1,20 @@
+"""A measured figure."""
+
+from decert.records import Record
+
+
+class Figure(Record):
+    """With its 95% interval, which is None if the labels are too few. `prompts` counts those that it rests on."""
+
+    value: float
+    low: float | None
+    high: float | None
+    prompts: int
+
+    def __str__(self) -> str:
+        interval = "no interval" if self.low is None else f"{self.low:.2f} to {self.high:.2f}"
+        return f"{self.value:.2f} ({interval})"
+
+    def exceeds(self, bar: float) -> bool:
+        """Beyond what noise explains."""
+        return self.low is not None and self.low > bar

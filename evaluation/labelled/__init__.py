@@ -1,0 +1,1 @@
+"""Labelled data for the roles, from public sets and from the user."""

@@ -1,0 +1,93 @@
+"""DeCert's own labelled rows: the small form of each role, and labelled pools."""
+
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, StrictBool, model_validator
+
+from decert.certificate.form import Certificate, Claim
+from decert.certificate.labels import Match, ReferenceIssue, Support
+from decert.certificate.parser import parse_certificate
+from decert.certificate.policy import Policy
+from decert.data.checks import check_labels, check_matches
+from decert.data.pool import Pool
+from decert.data.shapes import to_pool
+from decert.data.stamps import is_a_persons
+from decert.evaluation.labelled.item import OVERALL, Item, Review
+from decert.records import FieldError, Record
+
+PolicyOf = Callable[[str | None], Policy]
+
+
+def _text_as(field: str) -> BeforeValidator:
+    return BeforeValidator(lambda value: {field: value} if isinstance(value, str) else value)
+
+
+class LabelledClaim(Claim):
+    criterion: str = OVERALL
+    text: str = Field(min_length=1)
+    support: Support | None = None
+
+
+class Labels(Record):
+    """What a row in a small form has beside its pair."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    issues: list[Annotated[ReferenceIssue, _text_as("issue")]] = Field(default_factory=list)
+    claims: list[Annotated[LabelledClaim, _text_as("text")]] = Field(default_factory=list)
+    matches: list[Match] | None = None
+    covered: list[StrictBool] | None = None
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        for index, claim in enumerate(self.claims):
+            if (claim.support is None) != (self.claims[0].support is None):
+                raise FieldError(["claims", index, "support"], "should be given for every claim, or for none")
+            if not all(1 <= parent <= index for parent in claim.parents):
+                raise FieldError(["claims", index, "parents"], "should be the numbers, from 1, of earlier claims")
+        if (self.matches, self.covered) != (None, None) and not (self.issues and self.claims):
+            raise FieldError(["claims" if self.issues else "issues"], "is missing, and the matches need it")
+        check_matches(self.matches or [], len(self.issues), len(self.claims))
+        if self.covered is not None and len(self.covered) != len(self.issues):
+            raise FieldError(["covered"], f"has {len(self.covered)} labels for {len(self.issues)} issues")
+        return self
+
+
+def own_item(row: Mapping[str, Any], policy_of: PolicyOf, labelled_by: str) -> Item:
+    given = {key: value for key, value in row.items() if value is not None}
+    labelled_by = str(given.get("labelled_by", labelled_by))
+    if "judgments" in given or "issues_by" in given:
+        pool = to_pool(given)
+        return _pool_item(pool, policy_of(pool.domain), labelled_by)
+    labels = Labels.model_validate(given)
+    support = [claim.support for claim in labels.claims if claim.support is not None] or None
+    responses = len(given.keys() & {"response_a", "response_b"})
+    if labels.claims and responses == 1:
+        given = {"response_b": "", **given}
+    elif labels.claims and not responses and support is None:  # the matcher is shown no pair
+        given = {"prompt": repr(labels.issues), "response_a": "", "response_b": "", **given}
+    pool = to_pool({**given, "issues": None})
+    side = {"side": "A"} if responses == 1 else {}
+    claims = tuple(Claim(**{**claim.model_dump(exclude={"support"}), **side}) for claim in labels.claims)
+    reviews = [Review(claims, support, labels.matches, labels.covered)] if claims else []
+    return Item(pool, policy_of(pool.domain), labelled_by, responses, labels.issues, True, reviews)
+
+
+def _pool_item(pool: Pool, policy: Policy, labelled_by: str) -> Item:
+    """Labels that still stand as a run's model made them are no truth."""
+    judgments = pool.judgments or []
+    certificates = [parse_certificate(judgment.text, policy, judgment.finish_reason) for judgment in judgments]
+    check_labels(pool, certificates, policy)
+    reviews = [
+        Review(
+            certificate.claims,
+            judgment.support if is_a_persons(judgment.support, judgment.support_by) else None,
+            judgment.matches if pool.issues and is_a_persons(judgment.matches, judgment.matches_by) else None,
+            certificate=certificate,
+        )
+        for judgment, certificate in zip(judgments, certificates, strict=True)
+        if isinstance(certificate, Certificate)
+    ]
+    bare = pool.model_copy(update={"issues": None, "issues_by": None, "judgments": None})
+    return Item(bare, policy, labelled_by, 2, pool.issues or (), is_a_persons(pool.issues, pool.issues_by), reviews)

@@ -1,0 +1,143 @@
+"""The one reader of labelled data, and its split into three parts."""
+
+import heapq
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from decert.certificate.policy import BUILT_IN_POLICIES, Policy
+from decert.config.roles import RoleName
+from decert.config.settings import Config
+from decert.data.source import HELPSTEER3, SAMPLE, Data, json_lines, source_name, source_rows
+from decert.errors import InputError
+from decert.evaluation.labelled import sources
+from decert.evaluation.labelled.item import Item
+from decert.evaluation.labelled.own import PolicyOf, own_item
+from decert.evaluation.labelled.public import public_item
+from decert.evaluation.labelled.sheet_reader import sheet_rows
+from decert.folders.run import RunFolder
+from decert.records import FieldError, digest, located
+
+Part = Literal["train", "validation", "test"]
+
+_PARTS: tuple[Part, ...] = ("train",) * 4 + ("validation",) * 2 + ("test",) * 4
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """`left_out` counts rows by the reason."""
+
+    name: str
+    items: list[Item]
+    left_out: Counter[str]
+
+    @property
+    def labelled_by(self) -> str:
+        return "; ".join(dict.fromkeys(item.labelled_by for item in self.items))
+
+
+def part_of(item: Item, seed: int) -> Part:
+    """By the prompt alone, so that no row changes sides when labels are added."""
+    return _PARTS[int(digest("part", seed, item.key), 16) % len(_PARTS)]
+
+
+def read_labelled(
+    data: Data | None,
+    config: Config,
+    roles: Collection[RoleName],
+    limit: int,
+    *,
+    part: str | None = None,
+    seen: Collection[str] = (),
+) -> Labelled:
+    """A seeded `limit` of the rows that serve one of the roles. None is the bundled sample. Prompts that are `seen`
+    are left out."""
+    if limit < 1:
+        raise InputError(f"limit: should be 1 or more, and is {limit}")
+    if part not in (None, *get_args(Part)):
+        raise InputError(f"part: should be {', '.join(get_args(Part))}, and is {part!r}")
+    name, left_out = "the bundled sample" if data is None else source_name(data), Counter[str]()
+
+    def wanted(items: Iterable[tuple[Item, bool]]) -> Iterator[Item]:
+        for item, is_reserved in items:
+            reasons = {
+                "without_labels": not any(map(item.serves, roles)),
+                "in_a_benchmark": is_reserved,
+                "in_another_part": part not in (None, part_of(item, config.seed)),
+                "seen_by_a_program": item.prompt_key in seen,
+            }
+            if reason := next((reason for reason, holds in reasons.items() if holds), None):
+                left_out[reason] += 1
+            else:
+                left_out["beyond_limit"] += 1
+                yield item
+
+    items = heapq.nsmallest(limit, wanted(_items(data, config, name)), key=lambda item: digest(config.seed, item.key))
+    if not items:
+        raise InputError(_why_none(name, roles, left_out))
+    left_out["beyond_limit"] -= len(items)
+    return Labelled(name, items, +left_out)
+
+
+def policies_of(config: Config) -> PolicyOf:
+    return lambda domain: config.known_policies[config.domain_named(domain)]
+
+
+def _items(data: Data | None, config: Config, name: str) -> Iterator[tuple[Item, bool]]:
+    """Each with whether its prompt is reserved for a benchmark."""
+    policy_of, labelled_by = policies_of(config), f"whoever labelled {name}"
+    reserved: set[str] = set()
+    if data is None:
+        rows, policy_of, labelled_by = json_lines(SAMPLE), _built_in_policy, "a model"
+    elif public := _public_name(data):
+        rows = sources.named_rows(public)
+        reserved = {_item(*row, policy_of, labelled_by).prompt_key for row in sources.benchmark_rows(public)}
+    else:
+        rows = _file_rows(Path(data).expanduser()) if isinstance(data, str | PathLike) else source_rows(data)
+    groups: dict[str, str] = {}
+    for place, row in rows:
+        item = _item(place, row, policy_of, labelled_by)
+        if groups.setdefault(item.prompt_key, item.key) != item.key:
+            raise InputError(f"{place}: group: differs from that of an earlier row with the same prompt")
+        yield item, item.prompt_key in reserved
+
+
+def _item(place: str, row: object, policy_of: PolicyOf, labelled_by: str) -> Item:
+    with located(place):
+        if not isinstance(row, Mapping):
+            raise FieldError((), "a row should be one JSON object")
+        return public_item(row, policy_of) or own_item(row, policy_of, labelled_by)
+
+
+def _public_name(data: Data) -> str | None:
+    if not isinstance(data, str) or Path(data).expanduser().exists():
+        return None
+    name = "helpsteer3" if data.lower() == HELPSTEER3.lower() else data.lower()
+    if name not in sources.NAMES and not Path(data).suffix:
+        raise InputError(f"{data}: is no file, and no public set. Those are {', '.join(sources.NAMES)}.")
+    return name if name in sources.NAMES else None
+
+
+def _file_rows(path: Path) -> Iterator[tuple[str, Any]]:
+    rows = sources.file_rows(RunFolder(path).pools if path.is_dir() else path)
+    if path.suffix.lower() not in (".csv", ".tsv") or not (first := next(rows, None)):
+        return rows
+    return chain([first], rows) if "question_text" in first[1] else sheet_rows(chain([first], rows))
+
+
+def _built_in_policy(domain: str | None) -> Policy:
+    return BUILT_IN_POLICIES[str(domain)]
+
+
+def _why_none(name: str, roles: Collection[RoleName], left_out: Counter[str]) -> str:
+    if left_out.keys() == {"without_labels"}:
+        return (
+            f"{name}: no row has labels for the {' or '.join(roles)}. A run's own labels count only once they are "
+            "corrected, or marked as checked in a sheet from `decert check --export`."
+        )
+    reasons = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in left_out.items())
+    return f"{name}: no row is left ({reasons})" if left_out else f"{name}: there are no rows"

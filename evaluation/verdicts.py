@@ -1,0 +1,56 @@
+"""From a trial's counts to its figures and its verdict."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from decert.evaluation import agreement, issue_match
+from decert.evaluation.intervals import Statistic, figure_of, gain_of
+from decert.evaluation.labelled.item import Item
+from decert.evaluation.trial import Trial
+from decert.figure import Figure
+from decert.folders.standings import Verdict
+
+# The first of each is the one that decides.
+_ANALYZER = {"F1": issue_match.f1, "precision": issue_match.precision, "recall": issue_match.recall}
+_LABELLER = {
+    "balanced accuracy": agreement.balanced_accuracy,
+    "false no": agreement.false_no,
+    "false yes": agreement.false_yes,
+    "flawless scored 0": agreement.zeroed,
+}
+_CHANCE_ACCURACY = 0.5
+_WEAK_ACCURACY, _WEAK_ZEROED = 0.75, 0.5
+
+
+def figures_of(trial: Trial, items: Sequence[Item], configured: Trial) -> dict[str, Figure]:
+    statistics: Mapping[str, Statistic] = _ANALYZER if trial.role == "analyzer" else _LABELLER
+    counted = [(items[index].key, trial.summed(index)) for index in sorted(trial.counts)]
+    figures = {name: figure_of(statistic, counted) for name, statistic in statistics.items()}
+    if trial.role == "analyzer":
+        figures["F1 above chance"] = figure_of(_above_chance, counted, paired=True)
+    if trial is not configured:
+        both = sorted(trial.counts.keys() & configured.counts.keys())
+        pairs = [(items[index].key, configured.summed(index), trial.summed(index)) for index in both]
+        figures["gain"] = gain_of(next(iter(statistics.values())), pairs)
+    return {name: figure for name, figure in figures.items() if figure}
+
+
+def verdict_on(trial: Trial, figures: Mapping[str, Figure]) -> tuple[Verdict, str]:
+    name, chance = ("F1 above chance", 0) if trial.role == "analyzer" else ("balanced accuracy", _CHANCE_ACCURACY)
+    if not trial.counts:
+        return "fail", "it answered for no row"
+    if name not in figures:
+        return "fail", "it cannot be told from chance, since the labels are all yes or all no"
+    decisive, said = figures[name], f"{name} {figures[name]}"
+    if not decisive.exceeds(chance):
+        return "fail", f"it cannot be told from chance on {decisive.prompts:,} prompts: {said}"
+    zeroed = figures.get("flawless scored 0")
+    if zeroed and zeroed.value > _WEAK_ZEROED:
+        return "weak", f"it beats chance, but scores {zeroed.value:.0%} of flawless certificates 0: {said}"
+    if trial.role != "analyzer" and decisive.value < _WEAK_ACCURACY:
+        return "weak", f"it beats chance, but is often wrong: {said}"
+    return "pass", f"it beats chance: {said}"
+
+
+def _above_chance(sums: Mapping[str, Any]) -> Any:
+    return issue_match.f1(sums) - issue_match.chance_f1(sums)
