@@ -1,14 +1,12 @@
-"""How well do NLI models verify and match? Thresholds are fitted on half of the bundled sample, which is
-model-labelled, and everything else is measured on the other half.
+"""How well do NLI models verify and match, on the even-numbered pools of the bundled sample, which is model-labelled?
 
-python benchmarks/nli_models.py MODEL... [--metacritique annotation_data.json]
+python benchmarks/nli_models.py MODEL...
 """
 
 import argparse
 import json
 import random
 import time
-from pathlib import Path
 
 import numpy as np
 from scipy.stats import mannwhitneyu
@@ -16,12 +14,10 @@ from scipy.stats import mannwhitneyu
 import decert
 from decert.data.reader import read_pools
 from decert.data.source import SAMPLE
-from decert.programs.gateway.parameters import NLI_MATCH_FLOOR
-from decert.programs.local.nli import Entailment, Question
+from decert.programs.local.nli import Entailment
 from decert.programs.local.nli_roles import match_question, support_question
 
 CONFIG = decert.load_config(preset="cpu")
-THRESHOLDS = {"support": CONFIG.tau_loc, "match": NLI_MATCH_FLOOR}
 
 
 def sample_questions(pools):
@@ -41,18 +37,6 @@ def sample_questions(pools):
     return tasks
 
 
-def metacritique_questions(path):
-    """Human labels: is a critique's claim true of the response, and does the critique cover a reference point?"""
-    tasks = {"support": [], "match": []}
-    for item in json.loads(path.read_bytes()):
-        for critique in (item[key] for key in ("human_critique", "llm1_critique", "llm2_critique")):
-            for claim, label in zip(critique["aius"], critique["precision_labels"], strict=True):
-                tasks["support"].append((Question([("The answer: ", item["response"])], claim), label))
-            for point, label in zip(item["gpt4_critique"]["aius"], critique["recall_labels"], strict=True):
-                tasks["match"].append((Question([("", point)], critique["critique"][:800]), label))
-    return tasks
-
-
 def scored(model, questions, count):
     """The scores of `count` true and `count` false questions."""
     questions = random.Random(0).sample(questions, len(questions))
@@ -67,27 +51,17 @@ def auc(true, false):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="+")
-    parser.add_argument("--metacritique", type=Path)
     parser.add_argument("--count", type=int, default=80, help="true questions a task, and as many false ones")
     arguments = parser.parse_args()
     pools = [pool for _, pool in read_pools(SAMPLE)]
-    fitting, reporting = (sample_questions([p for p in pools if int(p.id[-2:]) % 2 == odd]) for odd in (1, 0))
+    tasks = sample_questions([pool for pool in pools if int(pool.id[-2:]) % 2 == 0])
     for name in arguments.models:
         model = Entailment(name)
-        for task, threshold in THRESHOLDS.items():
+        for task, questions in tasks.items():
             started = time.monotonic()
-            true, false = scored(model, reporting[task], arguments.count)
+            true, false = scored(model, questions, arguments.count)
             result = {"model": name, "task": task, "n": [len(true), len(false)], "auc": auc(true, false)}
             result["questions_a_second"] = round((len(true) + len(false)) / (time.monotonic() - started), 1)
-            if name == CONFIG.verifier.name:
-                result["true_refused"] = round((true < threshold).mean(), 2)
-                result["false_accepted"] = round((false >= threshold).mean(), 2)
-                true, false = scored(model, fitting[task], arguments.count)
-                gains = {step / 20: (true >= step / 20).mean() - (false >= step / 20).mean() for step in range(1, 20)}
-                result["fitted_threshold"] = max(gains, key=gains.get)
-                if arguments.metacritique:
-                    human = metacritique_questions(arguments.metacritique)[task]
-                    result["metacritique_auc"] = auc(*scored(model, human, arguments.count))
             print(json.dumps(result), flush=True)
 
 

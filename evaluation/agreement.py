@@ -9,7 +9,8 @@ from decert.certificate.labels import Match, Support, is_no, support_value
 from decert.evaluation.intervals import Counts, share
 from decert.evaluation.labelled.item import Review
 
-false_no, false_yes, zeroed = share("false no", "true yes"), share("false yes", "true no"), share("zeroed", "spared")
+false_no, false_yes = share("false no", "true yes"), share("false yes", "true no")
+zeroed, doubted = share("zeroed", "not zeroed"), share("doubted", "not doubted")
 
 _CELLS = {(True, True): "true yes", (True, False): "false no", (False, False): "true no", (False, True): "false yes"}
 _UNSURE = 0.5
@@ -29,16 +30,19 @@ class Answer(NamedTuple):
 
 
 class Agreement(NamedTuple):
-    """`is_zeroed` is None unless the review is flawless, as far as this role can tell."""
+    """`lowest` is the least that the role gave to a flawless review, and None for any other."""
 
     answers: list[Answer]
-    is_zeroed: bool | None
+    lowest: float | None
 
     @property
     def counts(self) -> Counts:
         cells = Counter(_CELLS[answer.truth, answer.said] for answer in self.answers)
-        fates = {"zeroed": self.is_zeroed is True, "spared": self.is_zeroed is False}
-        return {**{name: cells[name] for name in _CELLS.values()}, **fates}
+        if self.lowest is not None:
+            cells.update(
+                ["zeroed" if self.lowest == 0 else "not zeroed", "doubted" if is_no(self.lowest) else "not doubted"]
+            )
+        return {name: cells[name] for name in (*_CELLS.values(), "zeroed", "not zeroed", "doubted", "not doubted")}
 
 
 def support_agreement(review: Review, said: Sequence[Support]) -> Agreement:
@@ -48,14 +52,14 @@ def support_agreement(review: Review, said: Sequence[Support]) -> Agreement:
         for number, (truth, label) in enumerate(zip(truths, said, strict=True), start=1)
         if truth != _UNSURE
     ]
-    return Agreement(answers, min(map(support_value, said)) == 0 if min(truths) == 1 else None)
+    return Agreement(answers, min(map(support_value, said)) if min(truths) == 1 else None)
 
 
 def match_agreement(review: Review, issues: int, said: Sequence[Match]) -> Agreement:
     met = {(match.issue, match.claim) for match in said if match.value}
     answers = list(_match_answers(review, issues, met))
     is_covering = len({answer.issue for answer in answers if answer.truth}) == issues
-    return Agreement(answers, not met if is_covering else None)
+    return Agreement(answers, float(bool(met)) if is_covering else None)
 
 
 def _match_answers(review: Review, issues: int, met: set[tuple[int, int]]) -> Iterator[Answer]:

@@ -47,7 +47,7 @@ def edits_of(original: Certificate, item: Item, stranger: Item) -> dict[str, Cer
 def _valid_trade_off(material: Material) -> list[Block]:
     """Adds a labelled issue that favours the loser."""
     loser, blocks = other_side(material.verdict), material.blocks
-    for issue in material.item.issues:
+    for issue in material.item.issues if material.item.issues_are_true else ():
         if issue.favors == loser and (criterion := material.item.policy.criterion_named(issue.criterion or "")):
             added = Claim(criterion=criterion, text=issue.issue)
             if home := next((block for block in blocks if block[0].criterion == criterion), None):

@@ -26,7 +26,7 @@ _UNSEEN_TOKENS = 16  # beyond one for each byte of the reply
 def probe_all(cast: Cast, store: CallStore, max_cost: float | None) -> list[EndpointReport]:
     """Each replica of each role. Models in this process are held to a grammar, and need no probe."""
     found: dict[str, tuple[bool, list[str]]] = {}
-    reports = []
+    reports: list[EndpointReport] = []
     for role, settings in cast:
         for address in () if settings.in_process else settings.addresses:
             limits = {**_BRIEF, "timeout": min(settings.timeout, _TIMEOUT_SECONDS)}
@@ -34,9 +34,9 @@ def probe_all(cast: Cast, store: CallStore, max_cost: float | None) -> list[Endp
             needs_schema = role != "judge"
             key = digest(one.model, address, one.key_variable, parameters_of(one), needs_schema)
             found[key] = answers, problems = found.get(key) or _probe(role, one, needs_schema, store, max_cost)
-            reports.append(
-                EndpointReport(role=role, model=one.model, address=address, answers=answers, problems=problems)
-            )
+            report = EndpointReport(role=role, model=one.model, address=address, answers=answers, problems=problems)
+            if report not in reports:
+                reports.append(report)
     return reports
 
 

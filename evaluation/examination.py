@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Coroutine, Mapping, Sequence
 from typing import Any
 
 from decert.config.roles import RoleName
-from decert.config.settings import Config
+from decert.config.settings import AUDITORS, Config
 from decert.errors import CallFailed
 from decert.evaluation import perturbations
 from decert.evaluation.edits import EDITS
@@ -16,7 +16,7 @@ from decert.evaluation.labelled.reader import Labelled
 from decert.evaluation.report import CONFIGURED, RoleReport
 from decert.evaluation.selection_agreement import selects_alike
 from decert.evaluation.trial import Trial
-from decert.evaluation.verdicts import figures_of, verdict_on
+from decert.evaluation.verdicts import figures_of, is_decidable, verdict_on
 from decert.figure import Figure
 from decert.folders.call_store import CallStore
 from decert.folders.standings import Standing, remember
@@ -62,6 +62,8 @@ class Examination:
         self.failures: list[Failure] = []
 
     def run(self, terminal: Terminal, *, perturb: bool) -> None:
+        if not self._trials:
+            return
         perturb = perturb and {"verifier", "matcher"} <= set(self._plan[CONFIGURED][1])
         in_progress = asyncio.Semaphore(self._gateway.capacity)
 
@@ -95,21 +97,16 @@ class Examination:
         return reports
 
     def remember(self, reports: Collection[RoleReport]) -> None:
-        """A failure that may be owed to failed calls is not held against a role."""
-        configured = self._plan[CONFIGURED][0]
+        """A failure that is owed to too few labels, or may be owed to failed calls, is not held against a role."""
         for report in reports:
-            if report.verdict != "fail" or not report.failures:
-                config = self._plan[report.setup][0]
-                if report.role != "analyzer" or identity_of(config, "matcher") == identity_of(configured, "matcher"):
-                    remember(standing_key(config, report.role), standing_of(report, self._labelled))
+            if report.verdict != "fail" or (is_decidable(report.role, report.figures) and not report.failures):
+                key = standing_key(self._plan[report.setup][0], report.role, scorer=self._plan[CONFIGURED][0])
+                remember(key, standing_of(report, self._labelled))
 
     def selection(self) -> dict[str, Figure]:
         found = {}
         for name, (config, _) in self._plan.items():
-            verifier, matcher = (
-                self._trials.get((name, role)) or self._trials.get((CONFIGURED, role))
-                for role in ("verifier", "matcher")
-            )
+            verifier, matcher = self._trial_of(config, "verifier"), self._trial_of(config, "matcher")
             if verifier and matcher:
                 alike = {
                     index: selects_alike(self._items[index], verifier.labels[index], matcher.labels[index], config)
@@ -129,10 +126,16 @@ class Examination:
         }
         return {edit: by_score for edit, by_score in rates.items() if by_score}
 
+    def _trial_of(self, config: Config, role: RoleName) -> Trial | None:
+        alike = (
+            each for each in self._trials.values() if identity_of(each.config, each.role) == identity_of(config, role)
+        )
+        return next(alike, None)
+
     async def _take(self, index: int, perturb: bool) -> None:
         """One role's setups follow one another, while a server's prefix cache still holds their shared prompt."""
         item = self._items[index]
-        for role in ("analyzer", "verifier", "matcher"):
+        for role in AUDITORS:
             for trial in self._trials.values():
                 if trial.role == role and item.serves(trial.role):
                     await self._noting(trial.failures, item, trial.take(index, item, self._stranger(index, trial.role)))

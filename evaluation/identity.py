@@ -15,9 +15,10 @@ def identity_of(config: Config, role: RoleName) -> str:
     models = [(each.model, sorted(map(str, each.addresses)), parameters_of(each)) for _, each in cast]
     signatures = [MODULES[name].signature for name, _ in cast]
     prompts = [(signature.instructions, reply_description(signature)) for signature in signatures]
-    return digest(role, config.maker(role), models, prompts, config.pooled and role != "analyzer")
+    is_pooled = config.pooled and role != "analyzer" and cast[0][1].provider != "nli"  # NLI reads one claim at a time
+    return digest(role, config.maker(role), models, prompts, is_pooled)
 
 
-def standing_key(config: Config, role: RoleName) -> str:
+def standing_key(config: Config, role: RoleName, scorer: Config) -> str:
     """An analyzer's standing also rests on the matcher that scored it."""
-    return digest(identity_of(config, role), role == "analyzer" and identity_of(config, "matcher"))
+    return digest(identity_of(config, role), role == "analyzer" and identity_of(scorer, "matcher"))

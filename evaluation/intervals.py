@@ -14,11 +14,20 @@ Counts = Mapping[str, float]
 Statistic = Callable[[Mapping[str, Any]], Any]
 
 _DRAWS, _DRAWS_AT_ONCE = 2000, 100
-_LEAST_PROMPTS = 4
+# Fewer prompts than these all lean one way by luck more than 1 time in 40.
+LEAST_PROMPTS = 6
 
 
 def share(part: str, rest: str) -> Statistic:
     return lambda sums: sums[part] / (sums[part] + sums[rest])
+
+
+def summed(all_counts: Iterable[Counts]) -> Counts:
+    sums: dict[str, float] = defaultdict(float)
+    for counts in all_counts:
+        for name, count in counts.items():
+            sums[name] += count
+    return sums
 
 
 def figure_of(statistic: Statistic, counted: Iterable[tuple[str, Counts]], *, paired: bool = False) -> Figure | None:
@@ -27,16 +36,16 @@ def figure_of(statistic: Statistic, counted: Iterable[tuple[str, Counts]], *, pa
     A bootstrap takes a few labels that all agree for certainty. So unless the statistic is a `paired` difference, the
     interval also spans Jeffreys' for independent counts.
     """
-    prompts: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    prompts: dict[str, list[Counts]] = defaultdict(list)
     for prompt, counts in counted:
-        for name, count in counts.items():
-            prompts[prompt][name] += count
-    names = sorted({name for counts in prompts.values() for name in counts})
-    table = np.array([[counts[name] for name in names] for counts in prompts.values()])
+        prompts[prompt].append(counts)
+    rows = list(map(summed, prompts.values()))
+    names = sorted({name for row in rows for name in row})
+    table = np.array([[row[name] for name in names] for row in rows])
     if not names or not np.isfinite(value := _applied(statistic, names, table.sum(0))):
         return None
     size, random = len(table), np.random.default_rng(0)
-    if size < _LEAST_PROMPTS:
+    if size < LEAST_PROMPTS:
         return Figure(value=value, low=None, high=None, prompts=size)
     chances = np.full(size, 1 / size)
     sums = np.vstack(

@@ -1,6 +1,5 @@
 """One auditor, set to work on labelled items."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +7,7 @@ from decert.building.plan import in_calls
 from decert.config.roles import RoleName
 from decert.config.settings import Config
 from decert.evaluation.agreement import match_agreement, support_agreement
-from decert.evaluation.intervals import Counts
+from decert.evaluation.intervals import Counts, summed
 from decert.evaluation.issue_match import paired_issues
 from decert.evaluation.labelled.item import Item
 from decert.folders.summary import Failure
@@ -28,7 +27,7 @@ class Trial:
     config: Config
     auditors: Auditors
     scorer: Auditors
-    counts: dict[int, list[Counts]] = field(default_factory=dict)
+    counts: dict[int, Counts] = field(default_factory=dict)
     labels: dict[int, dict[int, Any]] = field(default_factory=dict)
     keys: set[str] = field(default_factory=set)
     failures: list[Failure] = field(default_factory=list)
@@ -50,20 +49,13 @@ class Trial:
                 matches = _joined(await all_of(self.auditors.match(item.issues, call) for call in calls))
                 self.labels[index] = matches
                 found = [match_agreement(reviews[number], len(item.issues), said) for number, said in matches.items()]
-        self.counts[index] = [agreement.counts for agreement in found]
+        self.counts[index] = summed(agreement.counts for agreement in found)
 
-    def summed(self, index: int) -> Counts:
-        sums: dict[str, float] = defaultdict(float)
-        for counts in self.counts[index]:
-            for name, count in counts.items():
-                sums[name] += count
-        return sums
-
-    async def _analyze(self, item: Item, stranger: Item) -> list[Counts]:
+    async def _analyze(self, item: Item, stranger: Item) -> Counts:
         with noting_keys(self.keys):
             found = (await self.auditors.analyzer.acall(**roles.pair_inputs(item.pool, item.policy))).issues
         own, other = await all_of(paired_issues(self.scorer, each.issues, found) for each in (item, stranger))
-        return [own[0].counts(), own[1].counts("reversed "), other[0].counts("other ")]
+        return summed([own[0].counts(), own[1].counts("reversed "), other[0].counts("other ")])
 
 
 def _joined(parts: list[dict[int, Any]]) -> dict[int, Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from decert.errors import CallFailed
 from decert.evaluation.intervals import Counts
 from decert.optimize.tasks import Case, Task
 from decert.programs.gateway.gateway import Gateway
@@ -22,8 +23,11 @@ def marks_of(role: Role, task: Task, cases: Sequence[Case], gateway: Gateway, ad
     keys: set[str] = set()
 
     async def marked(case: Case) -> Counts:
-        with noting_keys(keys):
-            answer = await role.acall(**case.inputs)
+        try:
+            with noting_keys(keys):
+                answer = await role.acall(**case.inputs)
+        except CallFailed as error:
+            raise case.failure(error) from None
         mark = await task.mark(case, answer)
         advance()
         return mark.counts

@@ -5,11 +5,13 @@ from typing import Any
 
 import dspy
 
+from decert.errors import CallFailed
 from decert.optimize.guard import Guard
 from decert.optimize.rules import Rules
 from decert.optimize.tasks import Case, Task
 from decert.programs.gateway.gateway import Gateway
 from decert.programs.roles import Role
+from decert.signatures.adapter import Fields
 
 
 class Student(dspy.Module):  # type: ignore[misc]
@@ -23,7 +25,10 @@ class Student(dspy.Module):  # type: ignore[misc]
         with self.course.guard.watching():
             if self.course.disqualifies(self.role.predict.signature.instructions):
                 return dspy.Prediction()
-            answer = self.role(**inputs)
+            try:
+                answer = self.role(**inputs)
+            except CallFailed as error:
+                raise self.course.case_with(inputs).failure(error) from None
         self.course.advance()
         return answer
 
@@ -45,6 +50,9 @@ class Course:
             dspy.Example(**case.inputs, case=number).with_inputs(*case.inputs)
             for number, case in enumerate(cases, start=first)
         ]
+
+    def case_with(self, inputs: Fields) -> Case:
+        return next(case for case in self._cases if case.inputs == inputs)
 
     def disqualifies(self, instruction: str) -> bool:
         if fault := self._rules.fault_of(instruction):

@@ -10,7 +10,7 @@ from decert.certificate import scores
 from decert.certificate.parser import Invalid, parse_certificate
 from decert.config.roles import RoleName
 from decert.config.settings import Config
-from decert.errors import InputError
+from decert.errors import CallFailed, InputError
 from decert.evaluation import agreement, issue_match
 from decert.evaluation.intervals import Counts, Statistic, share
 from decert.evaluation.labelled.item import Item, Review
@@ -29,6 +29,9 @@ class Case(NamedTuple):
     item: Item
     inputs: Fields
     review: Review | None = None
+
+    def failure(self, error: CallFailed) -> CallFailed:
+        return type(error)(f"{error} (in the row {self.item.name!r})")
 
 
 class Mark(NamedTuple):

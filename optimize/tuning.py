@@ -47,6 +47,8 @@ class Tuning:
         self._settings = config.settings_of(role)[0]
         if role == "judge" and self._settings.temperature:  # as it is evaluated, and so that a score is the prompt's
             self._settings = self._settings.model_copy(update={"temperature": 0})
+        if role == "verifier":  # a demonstration must hold the words that the schema allows
+            self._settings = self._settings.model_copy(update={"logprobs": False})
         self._task = TASKS[role](config, Auditors(config, gateway), parts)
         self.faults: dict[str, str] = {}
 

@@ -207,3 +207,37 @@ def test_a_small_build_states_the_standing_and_runs_no_check(configure, server):
     decert.check(config=configure(), roles=["verifier"], limit=8, brief=True)
     found = decert.build([pair()], "run", configure()).auditors
     assert (found["verifier"].verdict, found["verifier"].labelled_by, found["matcher"]) == ("pass", "a model", None)
+
+
+def test_a_smaller_check_does_not_overturn_a_larger_and_one_sided_labels_decide_nothing(configure, server):
+    def standing():
+        return decert.build([pair()], "run", configure()).auditors["verifier"]
+
+    true_claims = [pair(number, claims=[{"text": "So.", "support": "yes"}]) for number in range(20)]
+    assert not decert.check(true_claims, config=configure(), roles=["verifier"]).passed and standing() is None
+    for folder, auditor, rows in (("first", guessing(always), 8), ("second", SampleOracle(), 7)):
+        server.answer = on_the_sample(auditor)
+        decert.check(None, folder, configure(), roles=["verifier"], limit=rows, brief=True)
+    assert (standing().verdict, standing().prompts) == ("fail", 8)
+
+
+def test_with_every_endpoint_down_or_no_auditor_asked_the_check_still_reports(check, server):
+    assert check("--role", "judge")[0].exit_code == 0
+    server.answer = lambda call: error(401)
+    result, report = check()
+    assert result.exit_code == 1 and not report.roles and "was not accepted" in result.stderr
+
+
+def test_a_role_that_never_gives_a_good_reply_does_not_stop_the_others(check, server):
+    oracle = SampleOracle()
+    server.answer = lambda call: replies("Sure!") if call.role == "verifier" else oracle(call)
+    report = check("--brief", "--set", "retries=0")[1]
+    assert verdicts(report) == {"analyzer": "pass", "verifier": "fail", "matcher": "pass"}
+    assert len(server.calls_of("verifier")) < 60
+
+
+def test_a_setup_whose_model_is_down_shows_no_figure(check, server):
+    oracle = SampleOracle()
+    server.answer = lambda call: error(404) if call.body["model"] == "gone" else oracle(call)
+    report = check("--brief", "--limit", 3, "--compare", "verifier.model=hosted_vllm/gone")[1]
+    assert list(report.selection) == [CONFIGURED]

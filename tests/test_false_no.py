@@ -113,3 +113,5 @@ def test_the_aides_send_text_nowhere_new_unless_they_are_told_to():
     assert config.second_look.address is None and config.reflection.provider == "hosted_vllm"
     config = decert.load_config(overrides={**roles, "second_look.api_base": "http://localhost:2/v1"})
     assert config.second_look.key_variable != "MINE"
+    with pytest.raises(decert.InputError, match="second_look: uses your own server"):
+        decert.load_config(overrides={"second_look": own})

@@ -194,6 +194,7 @@ def test_a_correction_counts_without_a_mark_and_check_reads_it(sheet, configure)
     assert (
         item.reviews[0].support == ["no", "yes", "yes"] and not item.serves("matcher") and not item.serves("analyzer")
     )
+    assert "corrected" in item.labelled_by
     [verifier] = decert.check("saved.csv", config=configure()).roles
     assert verifier.figures["false yes"].value == 1
 
@@ -213,6 +214,7 @@ def test_replacing_an_issue_does_not_turn_the_models_matches_into_truth(sheet):
         ("claim", {"matches": "first"}, r"row 8: matches: should name issues"),
         ("claim", {"matches": "7 full"}, r"row 8: matches: .*7"),
         ("issue", {"label": ""}, r"row 6: label: should say whom"),
+        ("claim", {"checked": "x"}, r"row 8: checked: belongs on"),
         ("pair", {"data": ""}, r"row 2: .*data cell"),
     ],
 )
@@ -225,3 +227,25 @@ def test_a_mistake_in_a_sheet_is_named_by_its_row(sheet, item, cells, problem):
 def test_a_sheet_in_another_encoding_is_refused_with_the_cause(sheet):
     with pytest.raises(InputError, match="Save the file as CSV in UTF-8"):
         read(saved(sheet, encoding="cp1252"))
+
+
+def test_a_new_importance_does_not_make_a_models_issue_a_persons(sheet):
+    first(sheet, "issue").update(importance="1")
+    with pytest.raises(InputError, match="own labels count only"):
+        read(saved(sheet))
+
+
+def test_a_copied_issue_needs_a_number_of_its_own(sheet):
+    with pytest.raises(InputError, match="row 6: number"):
+        read(saved([*sheet, {**first(sheet, "issue"), "text": "Another."}]))
+
+
+def test_a_private_runs_sheet_does_not_go_to_the_hosted_default_for_a_forgotten_config(sheet, cli):
+    first(sheet, "pair").update(checked="x")
+    result = cli("check", "--data", saved(sheet))
+    assert result.exit_code == 2 and "was audited by hosted_vllm/small" in result.stderr
+
+
+def test_pools_that_cannot_be_exported_are_named(cli):
+    result = cli("check", "--data", write_lines(Path("pools.jsonl"), [labelled(domain="mine")]), "--export", 1)
+    assert result.exit_code == 2 and "line 1: domain" in result.stderr

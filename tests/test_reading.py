@@ -49,7 +49,8 @@ def test_helpsteer3_is_fetched_by_its_hub_name(monkeypatch):
     asked = []
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *a, **k: asked.append((a, k)) or "split.jsonl.gz")
     assert [pool.winner for pool in inspected("nvidia/HelpSteer3", split="validation")] == ["B"]
-    assert asked == [(("nvidia/HelpSteer3", "preference/validation.jsonl.gz"), {"repo_type": "dataset"})]
+    pinned = {"repo_type": "dataset", "revision": "f6d145777bcbde96137596340fab89793acd1031"}
+    assert asked == [(("nvidia/HelpSteer3", "preference/validation.jsonl.gz"), pinned)]
     with pytest.raises(decert.InputError, match="train and validation"):
         inspected("nvidia/HelpSteer3", split="test")
 

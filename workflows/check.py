@@ -7,19 +7,19 @@ from pathlib import Path
 
 from decert.config.loading import load_config
 from decert.config.roles import RoleName
-from decert.config.settings import AUDITORS, ROLES, Config
+from decert.config.settings import AUDITORS, ROLES, Config, role_named
 from decert.data.reader import read_pools
 from decert.data.source import Data
 from decert.errors import InputError
 from decert.evaluation.endpoints import probe_all
 from decert.evaluation.examination import Examination, Plan, cast_for, plan_for
-from decert.evaluation.labelled.reader import Labelled, policies_of, read_labelled
+from decert.evaluation.labelled.reader import policies_of, read_labelled
 from decert.evaluation.labelled.sheet_export import write_sheet
 from decert.evaluation.report import CONFIGURED, CheckReport, EndpointReport
 from decert.folders.files import write_record
 from decert.folders.run import RunFolder
 from decert.folders.workshop import Workshop
-from decert.programs.gateway.cast import cast_of, check_access, hosts_notice
+from decert.programs.gateway.cast import cast_of, check_access, check_prices, hosts_notice
 from decert.programs.gateway.gateway import Gateway
 from decert.programs.gateway.ledger import check_cap
 from decert.terminal import Terminal
@@ -47,7 +47,7 @@ def check(
     """
     config, folder, terminal = config or load_config(), Workshop(out), Terminal(quiet)
     check_cap(max_cost)
-    asked = _roles_named(roles)
+    asked = {role_named(name) for name in ([roles] if isinstance(roles, str) else roles or ROLES)}
     auditors = [role for role in AUDITORS if role in asked]
     others = dict(compare or {})
     if CONFIGURED in others:
@@ -63,11 +63,13 @@ def check(
     plan = plan_for(config, served, others)
     cast = [*cast_of(config, asked), *cast_for(plan)]
     check_access(cast)
+    if max_cost is not None:
+        check_prices(cast)
     with folder.opened() as store:
         terminal.say(hosts_notice(cast))
-        endpoints = list({each.model_dump_json(): each for each in probe_all(cast, store, max_cost)}.values())
+        endpoints = probe_all(cast, store, max_cost)
         plan = _answering(plan, endpoints)
-        with closing(Gateway(cast_for(plan), store, Terminal(quiet=True), max_cost)) as gateway:
+        with closing(Gateway(cast_for(plan), store, Terminal(quiet=True), max_cost, roles_stop_alone=True)) as gateway:
             examination = Examination(plan, labelled, gateway)
             examination.run(terminal, perturb=not brief)
         reports = examination.role_reports(store)
@@ -76,7 +78,10 @@ def check(
         is_unfit = any(each.verdict == "fail" and each.setup == CONFIGURED for each in reports)
         report = CheckReport(
             passed=not (is_unfit or failures or any(each.problems for each in endpoints)),
-            **_about(labelled),
+            data=labelled.name,
+            labelled_by=labelled.labelled_by,
+            rows=len(labelled.items),
+            left_out=labelled.left_out,
             endpoints=endpoints,
             roles=reports,
             selection=examination.selection(),
@@ -100,15 +105,7 @@ def export_labels(
         judge, source = RunFolder(run).read_summary().judge, RunFolder(run).pools
         config = load_config(preset="openai", overrides=judge.model_dump(include={"policies", "default_domain"}))
     config = config or load_config()
-    pools = (pool for _, pool in read_pools(source))
-    return write_sheet(pools, count, policies_of(config), config.seed, Path(out).expanduser())
-
-
-def _roles_named(names: Iterable[str] | None) -> list[RoleName]:
-    names = {names} if isinstance(names, str) else set(names or ROLES)
-    if unknown := sorted(names - set(ROLES)):
-        raise InputError(f"role: should be {', '.join(ROLES)}, and is {unknown[0]!r}")
-    return [role for role in ROLES if role in names]
+    return write_sheet(read_pools(source), count, policies_of(config), config.seed, Path(out).expanduser())
 
 
 def _seen_by(config: Config, roles: Sequence[RoleName]) -> list[str]:
@@ -128,11 +125,6 @@ def _answering(plan: Plan, endpoints: Sequence[EndpointReport]) -> Plan:
         )
 
     return {name: (config, [role for role in roles if answers(config, role)]) for name, (config, roles) in plan.items()}
-
-
-def _about(labelled: Labelled) -> dict[str, object]:
-    counts = {"rows": len(labelled.items), "left_out": labelled.left_out}
-    return {"data": labelled.name, "labelled_by": labelled.labelled_by, **counts}
 
 
 def _write(report: CheckReport, folder: Workshop) -> None:

@@ -20,7 +20,8 @@ _SHORT_CHECK_ROWS = 16
 
 def standings(intake: Intake) -> dict[RoleName, Standing | None]:
     """Of the auditors that the build may call."""
-    return {role: recall(standing_key(intake.config, role)) for role in AUDITORS if role in intake.roles}
+    config = intake.config
+    return {role: recall(standing_key(config, role, config)) for role in AUDITORS if role in intake.roles}
 
 
 def require_fit_auditors(
@@ -57,7 +58,7 @@ def _short_check(
     config: Config, roles: list[RoleName], store: CallStore, terminal: Terminal, max_cost: float | None
 ) -> dict[RoleName, Standing]:
     labelled, plan = read_labelled(None, config, roles, _SHORT_CHECK_ROWS), plan_for(config, roles, {})
-    with closing(Gateway(cast_for(plan), store, terminal, max_cost)) as gateway:
+    with closing(Gateway(cast_for(plan), store, terminal, max_cost, roles_stop_alone=True)) as gateway:
         examination = Examination(plan, labelled, gateway)
         try:
             examination.run(terminal, perturb=False)

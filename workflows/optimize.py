@@ -9,9 +9,9 @@ from pathlib import Path
 from decert.config.loading import load_config
 from decert.config.program import Program, read_program
 from decert.config.roles import RoleName
-from decert.config.settings import ROLES, Config
+from decert.config.settings import ROLES, Config, role_named
 from decert.data.source import Data
-from decert.errors import CallFailed, ConfigError, DecertError, InputError, NotAsked
+from decert.errors import BadReply, CallFailed, ConfigError, DecertError, InputError, NotAsked, Refused
 from decert.evaluation.labelled.reader import read_labelled
 from decert.folders.files import write_record
 from decert.folders.workshop import Workshop
@@ -43,19 +43,21 @@ def optimize_prompt(
     it takes. Every reply is kept in a folder beside `out`, so running it again resumes.
     """
     config, path, terminal = config or load_config(), Path(out).expanduser(), Terminal(quiet)
-    name = _checked_role(role, config)
+    name = role_named(role)
+    if (settings := config.settings_of(name)[0]).provider == "nli":
+        raise ConfigError(f"The {name} is {settings.model}, which reads no prompt. Give it a chat model.")
     if method not in METHODS:
         raise InputError(f"method: should be {', '.join(METHODS)}, and is {method!r}")
     if budget < 1:
         raise InputError(f"budget: should be 1 or more, and is {budget}")
     check_cap(max_cost)
-    current, earlier = config.settings_of(name)[0].program, _earlier_program(path, config)
+    seen, earlier = set(settings.program.seen if settings.program else ()), _earlier_program(path, config)
     labelled = read_labelled(data, config, [name], limit)
-    parts = split(labelled, config.seed, set(current.seen if current else ()))
+    parts = split(labelled, config.seed, seen)
     helpers: list[RoleName] = [] if method == "bootstrap" else ["reflection"]
     if name in ("judge", "analyzer") and any(item.serves("analyzer") for item in labelled.items):
         helpers.append("matcher")
-    cast: Cast = [(name, config.settings_of(name)[0]), *cast_of(config, helpers)]
+    cast: Cast = [(name, settings), *cast_of(config, helpers)]
     folder = Workshop(path.with_name(f"{path.name}.calls"))
     if not folder.calls.exists():
         check_access(cast)
@@ -65,11 +67,18 @@ def optimize_prompt(
             program = tuning.search(method, budget)
             outcome = tuning.test(program, store)
         except (CallFailed, NotAsked) as error:
-            raise DecertError(f"Stopped, with nothing scored as 0: {error} The same command resumes.") from None
+            advice = (
+                "If that recurs, raise max_tokens, leave the row out, or change the seed. "
+                if isinstance(error, BadReply | Refused)
+                else ""
+            )
+            raise DecertError(
+                f"Stopped, with nothing scored as 0: {error}\n{advice}A rerun reuses every reply."
+            ) from None
         report = OptimizeReport(
             role=name,
             method=method,
-            model=cast[0][1].model,
+            model=settings.model,
             data=labelled.name,
             labelled_by=labelled.labelled_by,
             prompts=prompts_in(parts),
@@ -79,23 +88,13 @@ def optimize_prompt(
             disqualified=Counter(tuning.faults.values()),
             usage=store.usage(),
         )
-        seen = {item.prompt_key for item in (*parts["train"], *parts["validation"])} | set(
-            current.seen if current else ()
-        )
+        seen |= {item.prompt_key for item in (*parts["train"], *parts["validation"])}
         if earlier and earlier.identity != program.identity:
             copy = shutil.copyfile(path, path.with_name(f"{path.stem}.{earlier.identity}{path.suffix}"))
             terminal.say(f"The program that was in {path} is kept as {copy.name}.")
         saved = {"seen": sorted(seen), "report": report.model_dump(mode="json", exclude={"usage"})}
         write_record(path, program.model_copy(update=saved))
     return report
-
-
-def _checked_role(role: str, config: Config) -> RoleName:
-    if not (name := next((each for each in ROLES if each == role), None)):
-        raise InputError(f"role: should be {', '.join(ROLES)}, and is {role!r}")
-    if (settings := config.settings_of(name)[0]).provider == "nli":
-        raise ConfigError(f"The {name} is {settings.model}, which reads no prompt. Give it a chat model.")
-    return name
 
 
 def _earlier_program(path: Path, config: Config) -> Program | None:

@@ -9,6 +9,7 @@ from decert.records import Record
 
 SUPPORT_VALUES = {"yes": 1.0, "partial": 0.5, "no": 0.0}
 MATCH_VALUES = {"full": 1.0, "partial": 0.5, "none": 0.0}
+NEARER_TO_ONE = 0.75  # than to "partial"
 
 
 def _word_or_number(words: dict[str, float]) -> PlainValidator:

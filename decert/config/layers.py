@@ -41,6 +41,8 @@ def refuse_accidental_hosting(written: Settings) -> None:
     roles: dict[str, list[Settings]] = {role: [written.get(role, {})] for role in AUDITORS}
     roles["judges"] = judges if isinstance(judges, list) else [judges.get("0", {}), judges.get("1", {})]
     private = [name for name, entries in roles.items() if any(map(_is_private, entries))]
+    aides = {name: written.get(name) for name in ("second_look", "reflection")}
+    private += [name for name, aide in aides.items() if isinstance(aide, dict) and _is_private(aide)]
     forgotten = [name for name, entries in roles.items() if any(map(_is_unplaced, entries))]
     if private and forgotten:
         raise FieldError(

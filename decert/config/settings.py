@@ -5,9 +5,11 @@ from typing import Literal, Self, get_args
 
 from pydantic import Field, PrivateAttr, model_validator
 
+from decert.certificate.labels import NEARER_TO_ONE
 from decert.certificate.policy import BUILT_IN_POLICIES, Policy, name_key
 from decert.config.roles import JudgeSettings, ReflectionSettings, RoleName, RoleSettings, VerifierSettings
 from decert.config.training import TrainSettings
+from decert.errors import InputError
 from decert.records import FieldError, Record
 from decert.selection import SelectionSettings
 
@@ -16,7 +18,12 @@ ROLES: tuple[RoleName, ...] = ("judge", *AUDITORS)
 
 # See "Thresholds" in docs/cpu.md.
 _NLI_TAU_LOC = 0.55
-_LOGPROBS_TAU_LOC = 0.75  # nearer to "yes" than to "partial"
+
+
+def role_named(name: str) -> RoleName:
+    if not (role := next((role for role in ROLES if role == name), None)):
+        raise InputError(f"role: should be one of {', '.join(ROLES)}, and is {name!r}")
+    return role
 
 
 class ScoringSettings(Record):
@@ -102,4 +109,4 @@ class Config(Record):
         """A continuous score seldom reaches 1, so it needs a lower threshold than labels do."""
         if self.scoring.tau_loc:
             return self.scoring.tau_loc
-        return _NLI_TAU_LOC if self.verifier.provider == "nli" else _LOGPROBS_TAU_LOC if self.verifier.logprobs else 1
+        return _NLI_TAU_LOC if self.verifier.provider == "nli" else NEARER_TO_ONE if self.verifier.logprobs else 1

@@ -18,6 +18,10 @@ $settings
 #     tone: {weight: 1, description: Polite and brief.}
 #     reference: Refunds are given within 30 days of purchase.
 
+# Against a verifier's false "no". `decert check --compare KEY=VALUE` shows what each is worth:
+# second_look: true   # or a stronger model, as in {model: openai/gpt-4o}
+# A role also takes `program: FILE`, a prompt from `decert optimize`, and the verifier takes `logprobs: true`.
+
 # batch: true    # OpenAI's Batch API: half the price, and up to a day for each of three rounds
 # pooled: true   # one verifier call and one matcher call a pool: cheaper, but the verifier sees rival claims
 # scoring: {aggregation: geometric}   # or arithmetic

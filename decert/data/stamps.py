@@ -29,10 +29,18 @@ def stamp(model: str, content: str, labels: Sequence[object]) -> Stamp:
     return Stamp(model=model, content=content, labels=digest(labels))
 
 
+def stamped(pool: Pool) -> list[tuple[Sequence[object] | None, Stamp]]:
+    """Each list of labels that a model made, as it stands now."""
+    lists: list[tuple[Sequence[object] | None, Stamp | None]] = [(pool.issues, pool.issues_by)]
+    for judgment in pool.judgments or []:
+        lists += [(judgment.support, judgment.support_by), (judgment.matches, judgment.matches_by)]
+    return [(labels, made_by) for labels, made_by in lists if made_by]
+
+
 def without_stale_labels(pool: Pool, policy: Policy, is_current: ModelCheck) -> Pool:
     """Drops a model's labels if their content or their role's model has changed. A person's labels stand."""
     judgments = pool.judgments or []
-    if not pool.issues_by and not any(judgment.support_by or judgment.matches_by for judgment in judgments):
+    if not stamped(pool):
         return pool
 
     def refreshed(holder: Holder, kind: str, content: str) -> Holder:

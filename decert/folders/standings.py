@@ -1,4 +1,4 @@
-"""How each auditor fared in its last check. It is kept for the user, and not for one run folder."""
+"""How each auditor fared in its largest check. It is kept for the user, and not for one run folder."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -30,6 +30,8 @@ def recall(auditor: str) -> Standing | None:
 
 
 def remember(auditor: str, standing: Standing) -> None:
+    if (earlier := recall(auditor)) and earlier.prompts > standing.prompts:
+        return
     with suppress(OSError):  # a home folder may be read-only, and the run folder still has the replies
         _path(auditor).parent.mkdir(parents=True, exist_ok=True)
         write_record(_path(auditor), standing)

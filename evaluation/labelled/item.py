@@ -37,7 +37,8 @@ class Review:
 @dataclass(frozen=True)
 class Item:
     """`pool` holds no label but the winner, and `responses` says how many of its two are real. `issues` are what
-    matches refer to. They are the analyzer's truth only where `issues_are_true`."""
+    matches refer to. They are the analyzer's truth only where `issues_are_true`. `audited_by` names the models
+    of the run that it came from."""
 
     pool: Pool
     policy: Policy
@@ -47,6 +48,7 @@ class Item:
     issues_are_true: bool = False
     reviews: Sequence[Review] = ()
     is_benchmark: bool = False
+    audited_by: frozenset[str] = frozenset()
 
     @cached_property
     def prompt_key(self) -> str:

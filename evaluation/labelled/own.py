@@ -1,18 +1,18 @@
 """DeCert's own labelled rows: the small form of each role, and labelled pools."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, StrictBool, model_validator
 
 from decert.certificate.form import Certificate, Claim
 from decert.certificate.labels import Match, ReferenceIssue, Support
-from decert.certificate.parser import parse_certificate
+from decert.certificate.parser import Invalid, parse_certificate
 from decert.certificate.policy import Policy
 from decert.data.checks import check_labels, check_matches
 from decert.data.pool import Pool
 from decert.data.shapes import to_pool
-from decert.data.stamps import is_a_persons
+from decert.data.stamps import is_a_persons, stamped
 from decert.evaluation.labelled.item import OVERALL, Item, Review
 from decert.records import FieldError, Record
 
@@ -59,7 +59,7 @@ def own_item(row: Mapping[str, Any], policy_of: PolicyOf, labelled_by: str) -> I
     labelled_by = str(given.get("labelled_by", labelled_by))
     if "judgments" in given or "issues_by" in given:
         pool = to_pool(given)
-        return _pool_item(pool, policy_of(pool.domain), labelled_by)
+        return _pool_item(pool, policy_of(pool.domain), labelled_by, given.get("audited_by", ()))
     labels = Labels.model_validate(given)
     support = [claim.support for claim in labels.claims if claim.support is not None] or None
     responses = len(given.keys() & {"response_a", "response_b"})
@@ -74,11 +74,15 @@ def own_item(row: Mapping[str, Any], policy_of: PolicyOf, labelled_by: str) -> I
     return Item(pool, policy_of(pool.domain), labelled_by, responses, labels.issues, True, reviews)
 
 
-def _pool_item(pool: Pool, policy: Policy, labelled_by: str) -> Item:
-    """Labels that still stand as a run's model made them are no truth."""
-    judgments = pool.judgments or []
-    certificates = [parse_certificate(judgment.text, policy, judgment.finish_reason) for judgment in judgments]
+def certificates_of(pool: Pool, policy: Policy) -> list[Certificate | Invalid]:
+    """Raises if the pool's labels do not fit them."""
+    certificates = [parse_certificate(each.text, policy, each.finish_reason) for each in pool.judgments or []]
     check_labels(pool, certificates, policy)
+    return certificates
+
+
+def _pool_item(pool: Pool, policy: Policy, labelled_by: str, audited_by: Iterable[str]) -> Item:
+    """Labels that still stand as a run's model made them are no truth."""
     reviews = [
         Review(
             certificate.claims,
@@ -86,8 +90,14 @@ def _pool_item(pool: Pool, policy: Policy, labelled_by: str) -> Item:
             judgment.matches if pool.issues and is_a_persons(judgment.matches, judgment.matches_by) else None,
             certificate=certificate,
         )
-        for judgment, certificate in zip(judgments, certificates, strict=True)
+        for judgment, certificate in zip(pool.judgments or [], certificates_of(pool, policy), strict=True)
         if isinstance(certificate, Certificate)
     ]
     bare = pool.model_copy(update={"issues": None, "issues_by": None, "judgments": None})
-    return Item(bare, policy, labelled_by, 2, pool.issues or (), is_a_persons(pool.issues, pool.issues_by), reviews)
+    if any(is_a_persons(labels, made_by) for labels, made_by in stamped(pool)):
+        labelled_by += (
+            ", in lists of a model's labels that count because they were corrected, and so lean to its errors"
+        )
+    models = frozenset([*map(str, audited_by), *(made_by.model for _, made_by in stamped(pool))])
+    are_true = is_a_persons(pool.issues, pool.issues_by)
+    return Item(bare, policy, labelled_by, 2, pool.issues or (), are_true, reviews, audited_by=models)

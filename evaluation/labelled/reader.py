@@ -11,7 +11,7 @@ from typing import Any, Literal, get_args
 
 from decert.certificate.policy import BUILT_IN_POLICIES, Policy
 from decert.config.roles import RoleName
-from decert.config.settings import Config
+from decert.config.settings import AUDITORS, Config
 from decert.data.source import HELPSTEER3, SAMPLE, Data, json_lines, source_name, source_rows
 from decert.errors import InputError
 from decert.evaluation.labelled import sources
@@ -103,6 +103,12 @@ def _items(data: Data | None, config: Config, name: str) -> Iterator[tuple[Item,
         item = _item(place, row, policy_of, labelled_by)
         if groups.setdefault(item.prompt_key, item.key) != item.key:
             raise InputError(f"{place}: group: differs from that of an earlier row with the same prompt")
+        # A forgotten -c would send private text to the hosted default.
+        if not config.names_models and (others := item.audited_by - {config.maker(role) for role in AUDITORS}):
+            raise InputError(
+                f"{place}: was audited by {min(others)}. Give the config of that run, or --preset {config.preset} to "
+                f"send it to {config.verifier.host}."
+            )
         yield item, item.prompt_key in reserved
 
 

@@ -8,14 +8,13 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from decert.certificate.form import Certificate
-from decert.certificate.labels import Issue, Match, Support, is_no, support_value
-from decert.certificate.parser import parse_certificate
-from decert.certificate.policy import Policy
+from decert.certificate.labels import NEARER_TO_ONE, Issue, Match, Support, is_no, support_value
+from decert.certificate.parser import Invalid
 from decert.data.pool import Judgment, Pool, Stamp
-from decert.data.stamps import is_a_persons, stamp
+from decert.data.stamps import is_a_persons, stamp, stamped
 from decert.errors import InputError
-from decert.evaluation.labelled.own import PolicyOf
-from decert.records import digest
+from decert.evaluation.labelled.own import PolicyOf, certificates_of
+from decert.records import digest, located
 from decert.signatures.quoting import claim_text
 
 COLUMNS = (
@@ -36,14 +35,13 @@ NO_MATCH = "none"
 GUARDED = ("=", "+", "-", "@", "\t", "\r", "'")
 
 _LONGEST_CELL = 32_767  # Excel's limit
-_NEARER_TO_ONE = 0.75
 
 Line = dict[str, object]
 
 
-def write_sheet(pools: Iterable[Pool], count: int, policy_of: PolicyOf, seed: int, path: Path) -> int:
+def write_sheet(pools: Iterable[tuple[str, Pool]], count: int, policy_of: PolicyOf, seed: int, path: Path) -> int:
     """Gives the number of pairs written. An existing file, which may hold a person's work, is never replaced."""
-    audited = ((digest(seed, pool.id), list(_lines(pool, policy_of(pool.domain)))) for pool in pools if pool.issues)
+    audited = ((digest(seed, pool.id), _checked_lines(place, pool, policy_of)) for place, pool in pools if pool.issues)
     fitting = (
         each for each in audited if all(len(str(cell)) < _LONGEST_CELL for line in each[1] for cell in line.values())
     )
@@ -62,12 +60,23 @@ def write_sheet(pools: Iterable[Pool], count: int, policy_of: PolicyOf, seed: in
     return len(drawn)
 
 
-def _lines(pool: Pool, policy: Policy) -> Iterator[Line]:
+def wording_of(issues: Iterable[Issue]) -> list[object]:
+    """What must change before a model's issues count as a person's. A new importance is not enough."""
+    return [(" ".join(issue.issue.split()), issue.criterion, issue.favors) for issue in issues]
+
+
+def _checked_lines(place: str, pool: Pool, policy_of: PolicyOf) -> list[Line]:
+    with located(place):
+        return list(_lines(pool, certificates_of(pool, policy_of(pool.domain))))
+
+
+def _lines(pool: Pool, certificates: Sequence[Certificate | Invalid]) -> Iterator[Line]:
     """`text` is for the eye. What must come back exactly stands in `data`, as JSON, which no spreadsheet rewrites."""
-    issues = [Issue(**{**vars(issue), "issue": " ".join(issue.issue.split())}) for issue in pool.issues or []]
+    issues = pool.issues or []
     facts = {
         **pool.model_dump(include={"id", "domain", "group"}),
-        "issues_by": _stamp(pool.issues, pool.issues_by, issues),
+        "issues_by": _stamp(pool.issues, pool.issues_by, wording_of(issues)),
+        "audited_by": sorted({made_by.model for _, made_by in stamped(pool)}),
     }
     yield {"item": "pair", "text": pool.id, "label": pool.winner, "data": _json(facts)}
     conversation = "\n\n".join(f"{turn.role}: {turn.content}" for turn in pool.prompt)
@@ -78,8 +87,7 @@ def _lines(pool: Pool, policy: Policy) -> Iterator[Line]:
     for number, issue in enumerate(issues, start=1):
         cells = {"text": issue.issue, "criterion": issue.criterion, "importance": f"{issue.importance:g}"}
         yield {"item": "issue", "number": number, "label": issue.favors, **cells}
-    for number, judgment in enumerate(pool.judgments or [], start=1):
-        certificate = parse_certificate(judgment.text, policy, judgment.finish_reason)
+    for number, (judgment, certificate) in enumerate(zip(pool.judgments or [], certificates, strict=True), start=1):
         if isinstance(certificate, Certificate) and (judgment.support, judgment.matches) != (None, None):
             yield from ({**line, "judgment": number} for line in _judgment_lines(judgment, certificate))
 
@@ -117,11 +125,11 @@ def _stamp(labels: Sequence[object] | None, made_by: Stamp | None, written: Sequ
 
 
 def _support_word(label: Support) -> Support:
-    return "no" if is_no(label) else "yes" if support_value(label) >= _NEARER_TO_ONE else "partial"
+    return "no" if is_no(label) else "yes" if support_value(label) >= NEARER_TO_ONE else "partial"
 
 
 def _in_words(match: Match) -> Match:
-    return match.model_copy(update={"match": "full" if match.value >= _NEARER_TO_ONE else "partial"})
+    return match.model_copy(update={"match": "full" if match.value >= NEARER_TO_ONE else "partial"})
 
 
 def _json(content: object) -> str:

@@ -11,7 +11,7 @@ from decert.certificate.labels import Issue, Match, Support
 from decert.data.pool import Stamp
 from decert.data.stamps import is_a_persons, stamp
 from decert.errors import InputError
-from decert.evaluation.labelled.sheet_export import COLUMNS, GUARDED, NO_MATCH
+from decert.evaluation.labelled.sheet_export import COLUMNS, GUARDED, NO_MATCH, wording_of
 from decert.records import FieldError, Record, located
 
 _SUPPORT: TypeAdapter[Support] = TypeAdapter(Support)
@@ -46,7 +46,7 @@ class _Line(NamedTuple):
 
 
 def sheet_rows(rows: Iterable[tuple[str, Mapping[str, str]]]) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Lines may stand in any order. Labels lose their stamp if they were changed or are marked as checked."""
+    """Lines may stand in any order. Labels that are marked as checked lose their model's stamp."""
     pairs: dict[int, list[_Line]] = defaultdict(list)
     for place, row in rows:
         if missing := [column for column in COLUMNS if column not in row]:
@@ -56,6 +56,8 @@ def sheet_rows(rows: Iterable[tuple[str, Mapping[str, str]]]) -> Iterator[tuple[
             )
         with located(place):
             cells = _Cells.model_validate({name: cell.strip() for name, cell in row.items() if cell.strip()})
+            if cells.checked not in _UNCHECKED and cells.item not in ("pair", "judgment"):
+                raise FieldError(["checked"], "belongs on the line of a whole pair, or of a whole judgment")
         pairs[cells.pair].append(_Line(place, cells))
     for lines in pairs.values():
         yield lines[0].place, _pool(sorted(lines, key=lambda line: line.cells.number))
@@ -70,13 +72,15 @@ def _pool(lines: list[_Line]) -> dict[str, Any]:
         )
     noted = [line for line in own if line.cells.item == "issue" and line.cells.text]
     places = {line.cells.number: place for place, line in enumerate(noted, start=1)}
+    if twin := next((line for place, line in enumerate(noted, start=1) if places[line.cells.number] != place), None):
+        raise InputError(f"{twin.place}: number: another issue of this pair has it too. Give each its own.")
     issues = [_issue(line) for line in noted]
     judgments: dict[int | None, list[_Line]] = defaultdict(list)
     for line in lines:
         if line.cells.item in ("judgment", "claim"):
             judgments[line.cells.judgment].append(line)
     with located(heads[0].place):
-        issues_by = None if _is_checked(own) else _unless_changed(issues, pool.get("issues_by"))
+        issues_by = None if _is_checked(own) else _carried(pool.get("issues_by"), wording_of(issues), issues)
     return {
         **pool,
         "winner": heads[0].cells.label or None,
@@ -106,16 +110,16 @@ def _judgment(lines: list[_Line], places: Mapping[int, int], is_checked: bool) -
     if stray := next((match for match in written if match.issue not in known), None):
         place = next(line.place for line in claims if line.cells.number == stray.claim)
         raise InputError(f"{place}: matches: the pair has no issue {stray.issue}")
-    with located(lines[0].place):
-        support_by = None if is_checked else _unless_changed(support, judgment.get("support_by"))
-        matches_by = None if is_checked else _unless_changed(written, judgment.get("matches_by"))
     matches = [match.model_copy(update={"issue": places[match.issue]}) for match in written if match.issue in places]
+    with located(lines[0].place):
+        support_by = None if is_checked else _carried(judgment.get("support_by"), support, support)
+        matches_by = None if is_checked else _carried(judgment.get("matches_by"), written, matches)
     return {
         **judgment,
         "support": support,
         "support_by": support_by,
         "matches": matches if any(line.cells.matches for line in claims) else None,
-        "matches_by": matches_by and stamp(matches_by.model, matches_by.content, matches),
+        "matches_by": matches_by,
     }
 
 
@@ -143,9 +147,12 @@ def _data(lines: Iterable[_Line]) -> dict[str, Any]:
 
 
 def _is_checked(lines: Iterable[_Line]) -> bool:
-    return any(line.cells.checked not in _UNCHECKED for line in lines if line.cells.item in ("pair", "judgment"))
+    return any(line.cells.checked not in _UNCHECKED for line in lines)
 
 
-def _unless_changed(labels: list[Any] | None, written: object) -> Stamp | None:
+def _carried(written: object, as_exported: list[Any] | None, labels: list[Any] | None) -> Stamp | None:
+    """A stamp that fits the `labels` exactly if the exported one fits what the sheet now says."""
     made_by = Stamp.model_validate(written) if written else None
-    return None if is_a_persons(labels, made_by) else made_by
+    if made_by is None or is_a_persons(as_exported, made_by):
+        return made_by
+    return stamp(made_by.model, made_by.content, labels or [])

@@ -31,7 +31,7 @@ _BYTES_A_TOKEN = 4
 
 class Gateway(Replay):
     """`cast` lists the roles that may be asked. Nothing is loaded or sent until the store lacks a reply. With no
-    `batch_folder`, no role is batched."""
+    `batch_folder`, no role is batched. A role that keeps failing stops all calls, unless `roles_stop_alone`."""
 
     def __init__(
         self,
@@ -40,6 +40,8 @@ class Gateway(Replay):
         terminal: Terminal,
         max_cost: float | None = None,
         batch_folder: Path | None = None,
+        *,
+        roles_stop_alone: bool = False,
     ) -> None:
         super().__init__(store)
         self.stopped: Future[None] = Future()  # fails with the error that ends the whole run
@@ -55,7 +57,7 @@ class Gateway(Replay):
         self._backends: dict[str, Backend] = {}
         self._opening: asyncio.Future[None] | None = None
         self._connecting: dict[Endpoint, asyncio.Future[None]] = {}
-        self._breaker = Breaker()
+        self._breaker = Breaker(roles_stop_alone)
 
     @property
     def reason_to_stop(self) -> str | None:
@@ -101,7 +103,7 @@ class Gateway(Replay):
             await asyncio.shield(self._opening)
         if call.role == "judge" and self.ledger.refusal:  # what is left goes to finishing pools, not to starting them
             raise NotAsked(self.ledger.refusal)
-        self._breaker.check()
+        self._breaker.check((call.role, settings.model))
         with naming(call.role, settings):
             endpoint = await self._connected(settings)
             if settings.batch and self._batches:
@@ -148,7 +150,7 @@ class Gateway(Replay):
                     raise error if isinstance(error, RateLimited) else EndpointError(str(error)) from None
 
     async def _attempt(self, call: Call, most_usd: float, replica: Replica) -> dict[int, Reply]:
-        self._breaker.check()
+        self._breaker.check((call.role, call.settings.model))
         self.ledger.require(most_usd)
         expected = prices.input_bytes(call.request) // _BYTES_A_TOKEN
         await replica.pace(expected)

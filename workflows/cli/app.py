@@ -132,7 +132,7 @@ def check(
     overrides: Overrides = None,
     role: Annotated[list[str] | None, typer.Option("--role", metavar="ROLE", help="Check only this role.")] = None,
     compare: Annotated[
-        list[str] | None, typer.Option(metavar="SETUP", help="Also measure 'KEY=VALUE ...', or another config file.")
+        list[str] | None, typer.Option(metavar="SETUP", help="Also measure with 'KEY=VALUE ...' set.")
     ] = None,
     limit: Annotated[int | None, typer.Option(metavar="N", help="Rows. Default: 20 of the sample, or 200.")] = None,
     part: Annotated[str | None, typer.Option(metavar="NAME", help="Only train, validation or test.")] = None,
@@ -149,7 +149,8 @@ def check(
         sheet = out or Path("labels.csv")
         _terminal.say(
             f"Wrote {decert.export_labels(data, export, sheet, settings):,} pairs to {sheet}. Correct the labels, and "
-            f"put an x under `checked` on each pair that you have gone through. Then: decert check --data {sheet}"
+            "put an x under `checked` on each pair that you have gone through. Then give it to check or optimize, as "
+            "--data, with the run's config."
         )
         return
     from decert.workflows.check_wording import describe_check

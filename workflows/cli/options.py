@@ -36,9 +36,7 @@ def chosen_config(
 
 
 def compared_config(setup: str, file: Path | None, preset: str | None, overrides: list[str] | None) -> "Config":
-    """`setup` is a config file, or settings to lay over the chosen config."""
-    if "=" not in setup:
-        return chosen_config(Path(setup), None, None)
+    """`setup` has settings to lay over the chosen config."""
     try:
         return chosen_config(file, preset, [*(overrides or []), *shlex.split(setup)])
     except ValueError as error:
