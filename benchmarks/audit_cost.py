@@ -26,21 +26,26 @@ def tokens_in(text):
     return len(litellm.encoding.encode_ordinary(text))
 
 
+def counted(call, text):
+    sent = [compact(call.schema), *(message["content"] for message in call.body["messages"])]
+    return replies(text, tokens=(sum(map(tokens_in, sent)), tokens_in(text)))
+
+
 def measure(pools, folder, pooled=False, exhaustive=False):
     assert litellm.encoding.name == "cl100k_base"
     oracle, used = Oracle(pools), [(0, 0)]
 
     def answer(call):
-        text, schema = oracle.text_for(call), call.body["response_format"]["json_schema"]["schema"]
-        sent = [compact(schema), *(message["content"] for message in call.body["messages"])]
-        used.append(tokens := (sum(map(tokens_in, sent)), tokens_in(text)))
-        return replies(text, tokens=tokens)
+        _, body, _ = response = counted(call, oracle.text_for(call))
+        used.append((body["usage"]["prompt_tokens"], body["usage"]["completion_tokens"]))
+        return response
 
     with StandIn() as server:
         server.answer = answer
         config = decert.load_config(preset="openai", overrides={"api_base": server.url, "pooled": pooled})
         estimate = decert.estimate(withheld(pools), config=config, exhaustive=exhaustive)
-        summary = decert.build(withheld(pools), folder / "live", config, exhaustive=exhaustive, yes=True, quiet=True)
+        unasked = {"yes": True, "skip_check": True, "quiet": True}
+        summary = decert.build(withheld(pools), folder / "live", config, exhaustive=exhaustive, **unasked)
         read, written = map(sum, zip(*used, strict=True))
         calls = len(server.calls)
         decert.build(pools, folder / "labelled", config, quiet=True)

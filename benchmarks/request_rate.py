@@ -43,7 +43,7 @@ def build_seconds(pools, address, concurrency):
     config = decert.load_config(overrides={"model": MODEL, "api_base": address, "concurrency": concurrency})
     with tempfile.TemporaryDirectory() as run:
         started = time.monotonic()
-        assert decert.build(pools, run, config, quiet=True).complete
+        assert decert.build(pools, run, config, skip_check=True, quiet=True).complete
         return time.monotonic() - started
 
 

@@ -14,8 +14,9 @@ Counts = Mapping[str, float]
 Statistic = Callable[[Mapping[str, Any]], Any]
 
 _DRAWS, _DRAWS_AT_ONCE = 2000, 100
-# Fewer prompts than these all lean one way by luck more than 1 time in 40.
-LEAST_PROMPTS = 6
+_LEAST_PROMPTS = 4
+# Fewer differences than these all lean one way by luck more than 1 time in 40.
+LEAST_PAIRED_PROMPTS = 6
 
 
 def share(part: str, rest: str) -> Statistic:
@@ -45,7 +46,7 @@ def figure_of(statistic: Statistic, counted: Iterable[tuple[str, Counts]], *, pa
     if not names or not np.isfinite(value := _applied(statistic, names, table.sum(0))):
         return None
     size, random = len(table), np.random.default_rng(0)
-    if size < LEAST_PROMPTS:
+    if size < (LEAST_PAIRED_PROMPTS if paired else _LEAST_PROMPTS):
         return Figure(value=value, low=None, high=None, prompts=size)
     chances = np.full(size, 1 / size)
     sums = np.vstack(

@@ -29,7 +29,7 @@ def figures_of(trial: Trial, items: Sequence[Item], configured: Trial) -> dict[s
     figures = {name: figure_of(statistic, counted) for name, statistic in statistics.items()}
     if trial.role == "analyzer":
         figures["F1 above chance"] = figure_of(_above_chance, counted, paired=True)
-    elif figures["flawless with a no"] == figures["flawless scored 0"]:  # they differ only for continuous support
+    elif all(counts["doubted"] == counts["zeroed"] for _, counts in counted):  # as for any but continuous support
         del figures["flawless with a no"]
     if trial is not configured:
         both = sorted(trial.counts.keys() & configured.counts.keys())

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any, ClassVar, Self
 
 from dspy import lm15
+from pydantic_core import to_json
 
 from decert.calls import ChatRequest, Reply, ReplyForm
 from decert.optimize.guard import Guard
@@ -26,20 +27,22 @@ class ReflectionEngine:
     def complete(self, request: lm15.Request) -> lm15.Response:
         turns = [("system", request.system), *((message.role, message.text) for message in request.messages)]
         messages = [{"role": role, "content": defused(text)} for role, text in turns if text]
+        fields = list(request.config.response_format["schema"]["properties"])  # all of them are text
+        # DSPy shows JSON with spaces, which a server's grammar may forbid.
+        shape = to_json(dict.fromkeys(fields, "...")).decode()
+        messages[-1]["content"] += f"\nReply with JSON on one line: {shape}"
         # The same question gets a new sample each time, and on a rerun the same ones again.
         self._asked[key := digest(messages)] += 1
         samples = range(self._asked[key] - 1, self._asked[key])
         with self._guard.watching():
-            [reply] = self._model.ask(ChatRequest(messages, _form(request), samples))
+            [reply] = self._model.ask(ChatRequest(messages, _form(fields), samples))
         return lm15.Response(None, request.model, lm15.Message.assistant(reply.text), "stop", lm15.Usage())
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
 
 
-def _form(request: lm15.Request) -> ReplyForm:
-    """The optimisers ask for JSON objects whose fields are all text."""
-    fields = list(request.config.response_format["schema"]["properties"])
+def _form(fields: list[str]) -> ReplyForm:
     forms = [json_form(field, {}, _require_text) for field in fields]
 
     def read(reply: Reply) -> list[Any]:
@@ -49,6 +52,6 @@ def _form(request: lm15.Request) -> ReplyForm:
 
 
 def _require_text(content: object) -> object:
-    if not isinstance(content, str) or not content.strip():
+    if not isinstance(content, str) or not any(map(str.isalpha, content)):
         raise ValueError("it holds no text")
     return content

@@ -7,16 +7,9 @@ from decert.folders.summary import Usage
 from decert.records import Record
 
 
-class OptimizeReport(Record):
-    """`before`, `after` and `gain` are the `measure` on the test split, and the tokens are those of a call there.
-    `program` is the new prompt's identity. `disqualified` counts candidate prompts by their fault."""
+class Outcome(Record):
+    """`before`, `after` and `gain` are the `measure` on the test split, and the tokens are those of a call there."""
 
-    role: str
-    method: str
-    model: str
-    data: str
-    labelled_by: str
-    prompts: Mapping[str, int]
     measure: str
     before: Figure
     after: Figure
@@ -24,6 +17,17 @@ class OptimizeReport(Record):
     tokens_before: int
     added_tokens: int
     changed: bool
+
+
+class OptimizeReport(Outcome):
+    """`program` is the new prompt's identity. `disqualified` counts candidate prompts by their fault."""
+
+    role: str
+    method: str
+    model: str
+    data: str
+    labelled_by: str
+    prompts: Mapping[str, int]
     recommended: bool
     program: str
     disqualified: Mapping[str, int]

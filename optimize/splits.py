@@ -4,11 +4,11 @@ from collections.abc import Collection
 from typing import get_args
 
 from decert.errors import InputError
-from decert.evaluation.intervals import LEAST_PROMPTS
+from decert.evaluation.intervals import LEAST_PAIRED_PROMPTS
 from decert.evaluation.labelled.item import Item
 from decert.evaluation.labelled.reader import Labelled, Part, part_of
 
-_LEAST_PROMPTS: dict[Part, int] = {"train": 2, "validation": 2, "test": LEAST_PROMPTS}
+_LEAST_PROMPTS: dict[Part, int] = {"train": 2, "validation": 2, "test": LEAST_PAIRED_PROMPTS}
 
 
 def split(labelled: Labelled, seed: int, seen: Collection[str]) -> dict[Part, list[Item]]:

@@ -1,7 +1,6 @@
 """One optimisation: the search on train and validation, and then the test."""
 
 from random import Random
-from typing import NamedTuple
 
 import dspy
 
@@ -11,11 +10,11 @@ from decert.config.settings import Config
 from decert.evaluation.intervals import figure_of, gain_of
 from decert.evaluation.labelled.item import Item
 from decert.evaluation.labelled.reader import Part
-from decert.figure import Figure
 from decert.folders.call_store import CallStore
 from decert.optimize.marks import marks_of
 from decert.optimize.methods import METHODS, Lesson
 from decert.optimize.reflection import ReflectionEngine
+from decert.optimize.report import Outcome
 from decert.optimize.rules import Rules
 from decert.optimize.student import Course, Student
 from decert.optimize.tasks import TASKS, Case
@@ -27,16 +26,6 @@ from decert.programs.saved import program_of
 from decert.terminal import Terminal
 
 _VALIDATIONS = 5  # that a budget must be able to pay for
-
-
-class Outcome(NamedTuple):
-    measure: str
-    before: Figure
-    after: Figure
-    gain: Figure
-    tokens_before: int
-    added_tokens: int
-    changed: bool
 
 
 class Tuning:
@@ -89,7 +78,15 @@ class Tuning:
         used = [store.usage_of(marks.keys) for marks in (old, new)]
         tokens = [round((each.input_tokens + each.output_tokens) / each.calls) for each in used]
         changed = program.identity != program_of(roles[0].predict, self._role).identity
-        return Outcome(self._task.measure, before, after, gain, tokens[0], tokens[1] - tokens[0], changed)
+        return Outcome(
+            measure=self._task.measure,
+            before=before,
+            after=after,
+            gain=gain,
+            tokens_before=tokens[0],
+            added_tokens=tokens[1] - tokens[0],
+            changed=changed,
+        )
 
     def _module(self, program: Program | None) -> Role:
         settings = self._settings.model_copy(update={"program": program})

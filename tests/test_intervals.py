@@ -12,7 +12,7 @@ def counted(outcomes):
     return [(str(index), {"yes": outcome, "no": 1 - outcome}) for index, outcome in enumerate(outcomes)]
 
 
-@pytest.mark.parametrize("prompts", [6, 20])
+@pytest.mark.parametrize("prompts", [4, 20])
 def test_a_coin_seldom_passes_for_better_than_chance(prompts):
     random = Random(0)
 
@@ -34,7 +34,8 @@ def test_labels_of_one_prompt_count_as_one_draw():
 
 def test_a_few_labels_that_agree_are_no_certainty():
     assert figure_of(RATE, counted([1] * 6)).low == pytest.approx(0.67, abs=0.03)  # Jeffreys' interval
-    assert figure_of(RATE, counted([1] * 5)).low is None
+    assert figure_of(RATE, counted([1] * 3)).low is None
+    assert figure_of(RATE, counted([1] * 5), paired=True).low is None
     assert figure_of(RATE, []) is None
 
 

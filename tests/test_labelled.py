@@ -81,10 +81,13 @@ def origin(tmp_path, monkeypatch):
 
 def test_a_named_set_is_fetched_once_and_loses_the_benchmarks_prompts(origin):
     rows = [helpsteer(prompt, **{"human-checklist": ["Response 1 is right."]}) for prompt in ("One?", "Two?")]
-    files = origin("helpsteer3-atomic", rows), origin("helpsteer3-atomic-test", rows[1:])
+    files = origin("helpsteer3-atomic", [*rows, helpsteer(" ")]), origin("helpsteer3-atomic-test", rows[1:])
     for _ in range(2):
         found = read("HelpSteer3-Atomic")
-        assert [item.name for item in found.items] == ["One?"] and found.left_out == {"in_a_benchmark": 1}
+        assert [item.name for item in found.items] == ["One?"] and found.left_out == {
+            "in_a_benchmark": 1,
+            "unreadable": 1,
+        }
         for path in files:
             path.unlink(missing_ok=True)
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import decert
-from decert.calls import ChatRequest, ReplyForm
+from decert.calls import ChatRequest, Reply, ReplyForm
 from decert.certificate.form import Claim
 from decert.config.roles import JudgeSettings
 from decert.errors import ConfigError, TooLong
@@ -70,7 +70,7 @@ def test_sharing_the_prompt_gives_what_plain_decoding_gives(tiny_model):
     settings = JudgeSettings(model="local/x", max_tokens=12, temperature=0)
     replies = asyncio.run(chat.complete(settings, ChatRequest(MESSAGES, form, range(2)), 2, None)).replies
     plain = chat.model.generate(prompt, max_new_tokens=12, logits_processor=[GrammarMask(chat._vocabulary, form, 1)])
-    assert replies == [(chat.tokenizer.decode(plain[0, prompt.shape[1] :]), "length")] * 2
+    assert replies == [Reply(chat.tokenizer.decode(plain[0, prompt.shape[1] :]), "length")] * 2
 
 
 def test_a_prompt_beyond_the_context_is_reported_and_not_cut(tmp_path):

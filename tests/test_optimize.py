@@ -167,6 +167,13 @@ def test_a_failed_call_aborts_and_a_rerun_repeats_no_call(failing, method, pupil
     assert optimize("analyzer", pupil("analyzer"), method=method).usage == {}
 
 
+def test_a_proposal_without_a_word_is_asked_for_again(pupil, server):
+    answer, blank = learner(), learner(": ")
+    server.answer = lambda call: answer(call) if len(server.calls_of("reflection")) > 1 else blank(call)
+    assert optimize("verifier", pupil("verifier")).recommended
+    assert {call.system[:5] for call in server.calls_of("verifier")} == {"Check", "Weigh"}
+
+
 def test_the_cap_and_the_budget_hold(pupil, server):
     server.answer = learner("Try harder.")
     config = pupil("verifier", price={"input": 0, "output": 1000}, max_tokens=10)

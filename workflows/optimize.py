@@ -82,7 +82,7 @@ def optimize_prompt(
             data=labelled.name,
             labelled_by=labelled.labelled_by,
             prompts=prompts_in(parts),
-            **outcome._asdict(),
+            **vars(outcome),
             recommended=outcome.gain.exceeds(0),
             program=program.identity,
             disqualified=Counter(tuning.faults.values()),

@@ -62,11 +62,10 @@ def read_labelled(
         raise InputError(f"part: should be {', '.join(get_args(Part))}, and is {part!r}")
     name, left_out = "the bundled sample" if data is None else source_name(data), Counter[str]()
 
-    def wanted(items: Iterable[tuple[Item, bool]]) -> Iterator[Item]:
-        for item, is_reserved in items:
+    def wanted(items: Iterable[Item]) -> Iterator[Item]:
+        for item in items:
             reasons = {
                 "without_labels": not any(map(item.serves, roles)),
-                "in_a_benchmark": is_reserved,
                 "in_another_part": part not in (None, part_of(item, config.seed)),
                 "seen_by_a_program": item.prompt_key in seen,
             }
@@ -76,7 +75,9 @@ def read_labelled(
                 left_out["beyond_limit"] += 1
                 yield item
 
-    items = heapq.nsmallest(limit, wanted(_items(data, config, name)), key=lambda item: digest(config.seed, item.key))
+    public = _public_name(data)
+    source = _public_items(public, config, left_out) if public else _own_items(data, config, name)
+    items = heapq.nsmallest(limit, wanted(source), key=lambda item: digest(config.seed, item.key))
     if not items:
         raise InputError(_why_none(name, roles, left_out))
     left_out["beyond_limit"] -= len(items)
@@ -87,15 +88,28 @@ def policies_of(config: Config) -> PolicyOf:
     return lambda domain: config.known_policies[config.domain_named(domain)]
 
 
-def _items(data: Data | None, config: Config, name: str) -> Iterator[tuple[Item, bool]]:
-    """Each with whether its prompt is reserved for a benchmark."""
+def _public_items(name: str, config: Config, left_out: Counter[str]) -> Iterator[Item]:
+    """The user cannot mend a row of someone else's set, so a bad one is counted."""
+
+    def readable(rows: Iterable[tuple[str, Any]]) -> Iterator[Item]:
+        for place, row in rows:
+            try:
+                yield _item(place, row, policies_of(config), name)
+            except InputError:
+                left_out["unreadable"] += 1
+
+    reserved = {item.prompt_key for item in readable(sources.benchmark_rows(name))}
+    for item in readable(sources.named_rows(name)):
+        if item.prompt_key in reserved:
+            left_out["in_a_benchmark"] += 1
+        else:
+            yield item
+
+
+def _own_items(data: Data | None, config: Config, name: str) -> Iterator[Item]:
     policy_of, labelled_by = policies_of(config), f"whoever labelled {name}"
-    reserved: set[str] = set()
     if data is None:
         rows, policy_of, labelled_by = json_lines(SAMPLE), _built_in_policy, "a model"
-    elif public := _public_name(data):
-        rows = sources.named_rows(public)
-        reserved = {_item(*row, policy_of, labelled_by).prompt_key for row in sources.benchmark_rows(public)}
     else:
         rows = _file_rows(Path(data).expanduser()) if isinstance(data, str | PathLike) else source_rows(data)
     groups: dict[str, str] = {}
@@ -109,7 +123,7 @@ def _items(data: Data | None, config: Config, name: str) -> Iterator[tuple[Item,
                 f"{place}: was audited by {min(others)}. Give the config of that run, or --preset {config.preset} to "
                 f"send it to {config.verifier.host}."
             )
-        yield item, item.prompt_key in reserved
+        yield item
 
 
 def _item(place: str, row: object, policy_of: PolicyOf, labelled_by: str) -> Item:
@@ -119,7 +133,7 @@ def _item(place: str, row: object, policy_of: PolicyOf, labelled_by: str) -> Ite
         return public_item(row, policy_of) or own_item(row, policy_of, labelled_by)
 
 
-def _public_name(data: Data) -> str | None:
+def _public_name(data: Data | None) -> str | None:
     if not isinstance(data, str) or Path(data).expanduser().exists():
         return None
     name = "helpsteer3" if data.lower() == HELPSTEER3.lower() else data.lower()

@@ -105,10 +105,11 @@ class Courier:
     async def _make_room(self, out: Out, batch: Batch) -> None:
         await self._forget(out.sent)
         limit = results.token_limit(batch)
-        too_long = [queued for queued in out.shard if limit and queued.tokens > limit]
-        self.failures |= {queued.custom_id: TooLong(results.why_failed(batch)) for queued in too_long}
+        too_long = {queued.custom_id for queued in out.shard if limit and queued.tokens > limit}
+        self.failures |= {custom_id: TooLong(results.why_failed(batch)) for custom_id in too_long}
         if out.shard:
-            self.backlog.note_refusal([each for each in out.shard if each not in too_long], out.enqueued, limit)
+            fitting = [queued for queued in out.shard if queued.custom_id not in too_long]
+            self.backlog.note_refusal(fitting, out.enqueued, limit)
             if monotonic() - self._accepted_at > _LONGEST_FULL_QUEUE_SECONDS:
                 raise DecertError(
                     f"the account's batch queue has stayed full of other jobs: {results.why_failed(batch)}"

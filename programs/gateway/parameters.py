@@ -6,7 +6,7 @@ from decert.calls import ChatRequest
 from decert.config.roles import RoleSettings, VerifierSettings
 
 # An NLI score below this is no match. See "Thresholds" in docs/cpu.md.
-NLI_MATCH_FLOOR = 0.3
+NLI_MATCH_FLOOR = 0.6
 _RIVAL_TOKENS = 5  # three labels, and room for their other spellings
 
 # vLLM takes any of these that a request leaves out from the model's own generation config.
