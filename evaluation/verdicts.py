@@ -46,7 +46,7 @@ def verdict_on(trial: Trial, figures: Mapping[str, Figure]) -> tuple[Verdict, st
         return "fail", "it cannot be told from chance, since the labels are all yes or all no"
     decisive, said = figures[name], f"{name} {figures[name]}"
     if not decisive.exceeds(chance):
-        return "fail", f"it cannot be told from chance on {decisive.prompts:,} of the prompts: {said}"
+        return "fail", f"it cannot be told from chance (n = {decisive.prompts:,} prompts): {said}"
     faulted = figures.get("flawless with a no") or figures.get("flawless scored 0")
     if faulted and faulted.value > _WEAK_FAULTED:
         return "weak", f"it beats chance, but finds fault with {faulted.value:.0%} of flawless certificates: {said}"

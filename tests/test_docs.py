@@ -29,6 +29,12 @@ def test_rows_build(block, run, configure):
     assert decert.build([json.loads(block)], run, configure(), exhaustive=True).counts.judgments["scored"]
 
 
+@pytest.mark.parametrize("block", blocks("jsonl"))
+def test_labelled_rows_are_measured(block, configure):
+    [measured] = decert.check([json.loads(block)], config=configure()).roles
+    assert measured.prompts == 1
+
+
 @pytest.mark.parametrize("block", blocks("python"))
 def test_code_runs(block, server, tiny_model, monkeypatch):
     shutil.copytree(ROOT / "examples", "examples")
@@ -45,5 +51,6 @@ def test_code_runs(block, server, tiny_model, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-        headings = re.findall(r"^#+ (.*)", (page.parent / name if name else page).read_text(encoding="utf-8"), re.M)
+        target = (page.parent / name if name else page).read_text(encoding="utf-8", errors="replace")
+        headings = re.findall(r"^#+ (.*)", target, re.M)
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
