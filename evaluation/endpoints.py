@@ -55,7 +55,7 @@ def _probe(
 
     with closing(Gateway([(role, settings)], store, Terminal(quiet=True), max_cost)) as gateway:
         try:
-            reply, written = gateway.result_of(gateway.jobs.submit(ask(None)))
+            reply, written = gateway.run(ask(None))
         except NotAsked:
             raise
         except DecertError as error:
@@ -66,7 +66,7 @@ def _probe(
         if isinstance(settings, VerifierSettings) and settings.logprobs and not reply.tokens:
             problems.append("It gives no logprobs, so its support stays yes, partial or no.")
         try:
-            if needs_schema and _FORM.read(gateway.result_of(gateway.jobs.submit(ask(_FORM.schema)))[0]) != _WORD:
+            if needs_schema and _FORM.read(gateway.run(ask(_FORM.schema))[0]) != _WORD:
                 raise BadReply("it gave a value that the schema does not allow")
         except NotAsked:
             raise

@@ -75,7 +75,7 @@ class Examination:
 
         with terminal.progress("Labelled rows", len(self._items), note=self._gateway.ledger) as advance:
             rows = (take(index, advance) for index in range(len(self._items)))
-            self._gateway.result_of(self._gateway.jobs.submit(all_of(rows)))
+            self._gateway.run(all_of(rows))
 
     def role_reports(self, store: CallStore) -> list[RoleReport]:
         reports = []

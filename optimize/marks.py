@@ -32,4 +32,4 @@ def marks_of(role: Role, task: Task, cases: Sequence[Case], gateway: Gateway, ad
         advance()
         return mark.counts
 
-    return Marks(gateway.result_of(gateway.jobs.submit(all_of(map(marked, cases)))), keys)
+    return Marks(gateway.run(all_of(map(marked, cases))), keys)

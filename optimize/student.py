@@ -67,7 +67,7 @@ class Course:
             return dspy.Prediction(score=0.0, feedback="The instruction is too long, or copies from the examples.")
         with self.guard.watching():
             marking = self.task.mark(self._cases[example.case], answer)
-            mark = self._gateway.result_of(self._gateway.jobs.submit(marking))
+            mark = self._gateway.run(marking)
         return dspy.Prediction(score=mark.score, feedback=mark.feedback)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Course":

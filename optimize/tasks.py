@@ -67,12 +67,13 @@ class AnalyzerTask(Task):
 
     async def mark(self, case: Case, answer: Any) -> Mark:
         pairing, reversed_ = await issue_match.paired_issues(self._scorer, case.item.issues, answer.issues)
-        notes = list(_missed(case.item, pairing))
+        notes, counts = list(_missed(case.item, pairing)), pairing.counts()
+        paired, turned = pairing.pairs.values(), reversed_.pairs.values()
         for column, issue in enumerate(answer.issues):
-            if column not in pairing.pairs.values():
-                fault = "Wrong direction" if column in reversed_.pairs.values() else "Invented or minor"
+            if column not in paired:
+                fault = "Wrong direction" if column in turned else "Invented or minor"
                 notes.append(f"{fault}: {issue.issue}")
-        return Mark(float(issue_match.f1(pairing.counts())), pairing.counts(), "\n".join(notes) or _ALL_RIGHT)
+        return Mark(float(issue_match.f1(counts)), counts, "\n".join(notes) or _ALL_RIGHT)
 
 
 class JudgeTask(Task):

@@ -28,7 +28,7 @@ def rehearse(intake: Intake, store: CallStore, batches: Iterable[SentBatch], mos
         audit = Audit(intake.config, rehearsal)
         for work in intake.pools(drawn):
             rehearsal.guesses, rehearsal.guessed = Guesses(work), {}
-            rehearsal.jobs.submit(audit.complete(work)).result()
+            rehearsal.run(audit.complete(work))
     scale = len(rows) / max(1, len(drawn))
     usage = {
         role: Usage(

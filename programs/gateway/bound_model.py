@@ -17,7 +17,7 @@ class BoundModel(dspy.BaseLM):  # type: ignore[misc]
         self.program = settings.program
 
     def ask(self, request: ChatRequest) -> list[Reply]:
-        return self._gateway.result_of(self._gateway.jobs.submit(self.ask_async(request)))
+        return self._gateway.run(self.ask_async(request))
 
     async def ask_async(self, request: ChatRequest) -> list[Reply]:
         asking = self._gateway.ask(self._role, self._settings, request)

@@ -2,11 +2,11 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from decert.calls import ChatRequest, Reply
@@ -61,6 +61,10 @@ class Replay(ABC):
 
     def result_of(self, job: Future[Result]) -> Result:
         return job.result()
+
+    def run(self, work: Coroutine[Any, Any, Result]) -> Result:
+        """From any thread but the loop's."""
+        return self.result_of(self.jobs.submit(work))
 
     def close(self) -> None:
         self.jobs.cancel()
