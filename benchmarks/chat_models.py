@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import decert
-from decert.data.reader import read_pools
+from decert.data.reader import read_rows
 from decert.data.source import SAMPLE
 
 POLICY = {"correctness": {"weight": 1, "description": "Right, and does what was asked."}}
@@ -23,7 +23,7 @@ def main():
     parser.add_argument("--pairs", type=int, default=12)
     arguments = parser.parse_args()
     fields = {"prompt", "response_a", "response_b", "winner"}
-    rows = [pool.model_dump(include=fields) for _, pool in read_pools(SAMPLE) if pool.domain != "multilingual"]
+    rows = [pool.model_dump(include=fields) for _, pool, _ in read_rows(SAMPLE) if pool.domain != "multilingual"]
     for name in arguments.models:
         roles = {"judges.0.model": f"local/{name}", "analyzer.model": f"local/{name}", "judges.0.samples": 4}
         config = decert.load_config(preset="cpu", overrides={**roles, "policies.short": POLICY})
@@ -31,7 +31,7 @@ def main():
             started = time.monotonic()
             decert.build(rows, run, config, exhaustive=True, limit=arguments.pairs, quiet=True)
             seconds = time.monotonic() - started
-            pools = [pool for _, pool in read_pools(Path(run) / "pools.jsonl")]
+            pools = [pool for _, pool, _ in read_rows(Path(run) / "pools.jsonl")]
         found = [
             (decert.parse_certificate(judgment.text, config.policies["short"], judgment.finish_reason), pool.winner)
             for pool in pools

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 
 import decert
-from decert.data.reader import read_pools
+from decert.data.reader import read_rows
 from decert.data.source import SAMPLE
 from decert.programs.local.nli import Entailment
 from decert.programs.local.nli_roles import match_question, support_question
@@ -53,7 +53,7 @@ def main():
     parser.add_argument("models", nargs="+")
     parser.add_argument("--count", type=int, default=80, help="true questions a task, and as many false ones")
     arguments = parser.parse_args()
-    pools = [pool for _, pool in read_pools(SAMPLE)]
+    pools = [pool for _, pool, _ in read_rows(SAMPLE)]
     tasks = sample_questions([pool for pool in pools if int(pool.id[-2:]) % 2 == 0])
     for name in arguments.models:
         model = Entailment(name)

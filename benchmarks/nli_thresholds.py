@@ -9,7 +9,7 @@ import json
 
 from nli_models import CONFIG, sample_questions, scored
 
-from decert.data.reader import read_pools
+from decert.data.reader import read_rows
 from decert.data.source import SAMPLE
 from decert.evaluation.labelled.reader import part_of, read_labelled
 from decert.programs.local.nli import Entailment
@@ -24,7 +24,7 @@ def main():
     items = read_labelled(None, CONFIG, ["verifier"], limit=1000).items
     fitting = {item.pool.id for item in items if part_of(item, CONFIG.seed) != "test"}
     model = Entailment(CONFIG.verifier.name)
-    for task, questions in sample_questions([pool for _, pool in read_pools(SAMPLE) if pool.id in fitting]).items():
+    for task, questions in sample_questions([pool for _, pool, _ in read_rows(SAMPLE) if pool.id in fitting]).items():
         true, false = scored(model, questions, count)
         accuracy = {at: round(((true >= at).mean() + (false < at).mean()) / 2, 3) for at in THRESHOLDS}
         print(json.dumps({"task": task, "n": [len(true), len(false)], "balanced_accuracy": accuracy}), flush=True)

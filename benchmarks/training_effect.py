@@ -16,7 +16,7 @@ from transformers import AutoModelForCausalLM
 
 import decert
 from decert.config.written import parse_overrides
-from decert.data.reader import read_pools
+from decert.data.reader import read_rows
 from decert.data.source import SAMPLE
 from decert.folders.rows import DpoRow
 from decert.programs.local import models
@@ -82,7 +82,7 @@ def main():
     work = arguments.work or Path(tempfile.mkdtemp())
     config = decert.load_config(preset="cpu", overrides=parse_overrides(arguments.set))
 
-    pools = [pool for _, pool in read_pools(SAMPLE)]
+    pools = [pool for _, pool, _ in read_rows(SAMPLE)]
     held_out = pools[3::4]  # every prompt is distinct, and each domain gives a quarter of its pairs
     for name, part in (("train", [pool for pool in pools if pool not in held_out]), ("held-out", held_out)):
         decert.build([json.loads(pool.to_json()) for pool in part], work / name, config)

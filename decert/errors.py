@@ -1,6 +1,10 @@
 """The errors that DeCert raises on purpose. Each message is written for the user."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
+from pathlib import Path
 
 
 class DecertError(Exception):
@@ -66,6 +70,16 @@ class Unreachable(Unavailable):
 
     def __init__(self, message: str = "it cannot be reached. Is the server running?") -> None:
         super().__init__(message)
+
+
+@contextmanager
+def needing_space(folder: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise DecertError(f"{folder}: {error.strerror}. Make room there, and run the same command again.") from None
 
 
 _EXTRAS = {"train": ("torch", "transformers", "peft", "trl"), "local": ("torch", "transformers", "llguidance")}

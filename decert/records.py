@@ -16,6 +16,12 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
+class Foreign(Record):
+    """Someone else's row, of which only some keys are read."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
 class FieldError(ValueError):
     """A problem with one field. Whoever knows the file and the line adds them."""
 

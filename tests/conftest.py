@@ -18,7 +18,7 @@ def away_from_real_keys_and_configs(monkeypatch, tmp_path):
         if variable.endswith(("_API_KEY", "_API_BASE")) or variable == "OPENAI_BASE_URL":
             monkeypatch.delenv(variable)
     monkeypatch.chdir(tmp_path)
-    for module in ("folders.standings", "evaluation.labelled.sources"):
+    for module in ("folders.standings", "data.downloads"):
         monkeypatch.setattr(f"decert.{module}.user_cache_path", lambda name: tmp_path / "cache")
 
 

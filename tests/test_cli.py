@@ -49,7 +49,7 @@ def test_with_no_key_the_default_fails_at_once_and_names_the_presets(cli, run):
     ("arguments", "message"),
     [
         (["build", "none.jsonl", "-o", "run"], "none.jsonl: No such file"),
-        (["build", ".", "-o", "run"], ".: Is a directory"),
+        (["build", ".", "-o", "run"], ".: is a directory"),
         (["build", "rows.jsonl", "-o", "rows.jsonl"], "rows.jsonl: cannot be used as the output folder"),
         (["build", "rows.jsonl", "-o", "run", "-c", "none.yaml"], "none.yaml: No such file"),
         (["build", "rows.jsonl", "-o", "run", "--set", "selection.delta=2"], "--set selection.delta: selection.delta:"),

@@ -9,8 +9,8 @@ import pytest
 
 import decert
 from decert.config.settings import AUDITORS
+from decert.data import downloads
 from decert.errors import InputError
-from decert.evaluation.labelled import sources
 from decert.evaluation.labelled.reader import part_of, read_labelled
 from decert.folders.files import sha256_of
 from tests.helpers import labelled, pair, read_lines, shared, write_lines
@@ -71,8 +71,10 @@ def origin(tmp_path, monkeypatch):
 
         def publish(name, rows, sha256=None):
             path = write_lines(folder / f"{name}.jsonl", rows)
-            download = sources.Download(f"http://127.0.0.1:{server.server_port}/{path.name}", sha256 or sha256_of(path))
-            monkeypatch.setitem(sources.DOWNLOADS, name, download)
+            download = downloads.Download(
+                f"http://127.0.0.1:{server.server_port}/{path.name}", sha256 or sha256_of(path)
+            )
+            monkeypatch.setitem(downloads.DOWNLOADS, name, download)
             return path
 
         yield publish

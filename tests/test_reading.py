@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import decert
-from decert.data.source import MAX_ROW_BYTES
+from decert.data.files import MAX_ROW_BYTES
 from tests.helpers import issue, judgment, labelled, pair, read_lines, shared, write_lines
 
 FILE = Path("rows.jsonl")

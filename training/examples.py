@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from decert.data.source import json_lines
+from decert.data.files import json_lines
 from decert.errors import ConfigError
 from decert.folders.rows import DpoRow, SftRow
 from decert.programs.local.models import prompt_tokens

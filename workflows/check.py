@@ -8,7 +8,7 @@ from pathlib import Path
 from decert.config.loading import load_config
 from decert.config.roles import RoleName
 from decert.config.settings import AUDITORS, ROLES, Config, role_named
-from decert.data.reader import read_pools
+from decert.data.reader import read_rows
 from decert.data.source import Data
 from decert.errors import InputError
 from decert.evaluation.endpoints import probe_all
@@ -105,7 +105,7 @@ def export_labels(
         judge, source = RunFolder(run).read_summary().judge, RunFolder(run).pools
         config = load_config(preset="openai", overrides=judge.model_dump(include={"policies", "default_domain"}))
     config = config or load_config()
-    return write_sheet(read_pools(source), count, policies_of(config), config.seed, Path(out).expanduser())
+    return write_sheet(read_rows(source), count, policies_of(config), config.seed, Path(out).expanduser())
 
 
 def _seen_by(config: Config, roles: Sequence[RoleName]) -> list[str]:

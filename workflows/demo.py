@@ -6,8 +6,9 @@ from pathlib import Path
 from textwrap import shorten
 
 from decert.config.loading import load_config
-from decert.data.reader import read_pools
-from decert.data.source import SAMPLE, json_lines
+from decert.data.files import json_lines
+from decert.data.reader import read_rows
+from decert.data.source import SAMPLE
 from decert.errors import require_extra
 from decert.folders.judge import JudgeSummary
 from decert.folders.rows import DpoRow, ScoreRow
@@ -58,7 +59,7 @@ def _example(run: RunFolder) -> Iterator[str]:
     pairs = (DpoRow.model_validate(row) for _, row in json_lines(run.dpo))
     if not (pair := next((pair for pair in pairs if pair.kind == "rationale"), None)):
         return
-    pool = next(pool for _, pool in read_pools(run.pools) if pool.id == pair.id)
+    pool = next(pool for _, pool, _ in read_rows(run.pools) if pool.id == pair.id)
     scores = [ScoreRow.model_validate(row) for _, row in json_lines(run.scores) if row["id"] == pair.id]
     yield f"\nAn example, {pool.id}. Two judgments rightly pick {pool.winner}, and only one has good reasons."
     for name, text in (("Prompt", pool.prompt[-1].content), ("A", pool.response_a), ("B", pool.response_b)):

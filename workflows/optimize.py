@@ -58,7 +58,7 @@ def optimize_prompt(
     if name in ("judge", "analyzer") and any(item.serves("analyzer") for item in labelled.items):
         helpers.append("matcher")
     cast: Cast = [(name, settings), *cast_of(config, helpers)]
-    folder = Workshop(path.with_name(f"{path.name}.calls"))
+    folder = Workshop.beside(path)
     if not folder.calls.exists():
         check_access(cast)
     with folder.opened() as store, closing(Gateway(cast, store, terminal, max_cost)) as gateway:

@@ -1,12 +1,10 @@
 """Reads and checks every row before anything is spent, then hands out the pools to build."""
 
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from tempfile import TemporaryFile, gettempdir
-from typing import IO
 
 from pydantic import TypeAdapter
 
@@ -18,16 +16,16 @@ from decert.config.roles import RoleName
 from decert.config.settings import Config
 from decert.data.checks import check_labels
 from decert.data.pool import Pool
-from decert.data.reader import read_pools
-from decert.data.sifting import Entry, sift
+from decert.data.reader import read_rows
+from decert.data.sifting import Entry, check_limit, sift
 from decert.data.source import Data, source_name
+from decert.data.spool import Spool, spooling
 from decert.data.stamps import without_stale_labels
-from decert.errors import InputError
-from decert.folders.files import needing_space
 from decert.records import FieldError, located
 
 # A pool, its domain and its certificates, which are quicker to load than to parse again.
-_SPOOLED = TypeAdapter(tuple[Pool, str, list[Certificate | Invalid]])
+Spooled = tuple[Pool, str, list[Certificate | Invalid]]
+_SPOOLED = TypeAdapter(Spooled)
 _MAKERS: dict[str, RoleName] = {"issues": "analyzer", "support": "verifier", "matches": "matcher"}
 
 
@@ -39,7 +37,7 @@ class Intake:
     dropped: Counter[str]
     config: Config
     scope: Scope
-    spool: IO[bytes]
+    spool: Spool[Spooled]
 
     @property
     def roles(self) -> set[RoleName]:
@@ -47,30 +45,31 @@ class Intake:
 
     def pools(self, rows: Container[int] | None = None) -> Iterator[Work]:
         """All of them, or those of `rows`. Each call starts afresh."""
-        self.spool.seek(0)
-        for row, line in enumerate(self.spool):
-            if row in (self.needs if rows is None else rows):
-                pool, domain, certificates = _SPOOLED.validate_json(line)
-                yield Work(pool, domain, self.config, self.scope, certificates)
+        for pool, domain, certificates in self.spool.rows(self.needs if rows is None else rows):
+            yield Work(pool, domain, self.config, self.scope, certificates)
 
 
 @contextmanager
-def take_in(data: Data, config: Config, scope: Scope, split: str | None, limit: int | None) -> Iterator[Intake]:
-    if limit is not None and limit < 1:
-        raise InputError(f"limit: should be 1 or more, and is {limit}")
+def take_in(
+    data: Data, config: Config, scope: Scope, split: str | None, limit: int | None, held_out: Collection[str] = ()
+) -> Iterator[Intake]:
+    """`held_out` has the keys of the prompts that are kept for a test."""
+    check_limit(limit)
     entries: list[Entry] = []
     needs: list[frozenset[RoleName]] = []
-    # Checked rows wait on disk: memory stays flat, and the source may be a pipe, or change during a long run.
-    with needing_space(gettempdir()), TemporaryFile() as spool:
-        for row, (place, pool) in enumerate(read_pools(data, split)):
+    kept_back: Counter[str] = Counter()
+    with spooling(_SPOOLED) as spool:
+        for place, pool, _ in read_rows(data, split):
+            if held_out and pool.prompt_key() in held_out:
+                kept_back["held_out"] += 1
+                continue
             with located(place):
                 work = _checked(pool, config, scope)
-            entries.append(Entry.of(row, work.pool, work.domain))
+            entries.append(Entry.of(len(entries), work.pool, work.domain))
             needs.append(frozenset(roles_needed(work)))
-            spool.write(_SPOOLED.dump_json((work.pool, work.domain, work.certificates), exclude_defaults=True) + b"\n")
-        spool.flush()
+            spool.add((work.pool, work.domain, work.certificates))
         kept, dropped = sift(entries, limit, config.seed, source_name(data))
-        yield Intake({row: needs[row] for row in sorted(kept)}, dropped, config, scope, spool)
+        yield Intake({row: needs[row] for row in sorted(kept)}, dropped + kept_back, config, scope, spool)
 
 
 def _checked(pool: Pool, config: Config, scope: Scope) -> Work:

@@ -1,12 +1,12 @@
 """The native row: a pair of responses, with whatever judgments and labels it brings."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from decert.certificate.form import other_side
 from decert.certificate.labels import Issue, Match, Support, WinnerLabel
-from decert.records import Record, digest
+from decert.records import Foreign, Record, digest
 
 
 def _joined_parts(content: Any) -> Any:
@@ -20,10 +20,8 @@ def _joined_parts(content: Any) -> Any:
 Name = Annotated[str, Field(min_length=1), BeforeValidator(lambda name: str(name) if type(name) is int else name)]
 
 
-class Message(Record):
+class Message(Foreign):
     """Other keys are left behind: a rating or a note on a turn could give the winner away."""
-
-    model_config = ConfigDict(extra="ignore")
 
     role: str = Field(pattern=r"^[\w -]+$")
     content: Annotated[str, BeforeValidator(_joined_parts)]
@@ -40,6 +38,29 @@ class Message(Record):
     @property
     def extras(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if value and key not in ("role", "content")}
+
+
+def _as_messages(prompt: Any) -> Any:
+    if not isinstance(prompt, str | list):
+        raise ValueError("should be some text, or a list of chat messages")
+    return [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+
+
+def _not_blank(prompt: list[Message]) -> list[Message]:
+    if not any(message.content.strip() for message in prompt):
+        raise ValueError("should be some text, and is empty")
+    return prompt
+
+
+Prompt = Annotated[list[Message], Field(min_length=1), BeforeValidator(_as_messages), AfterValidator(_not_blank)]
+
+
+class Placement(Record):
+    """Where a pair stands in a benchmark."""
+
+    name: Literal["judgebench", "llmbar", "rm-bench"]
+    category: str
+    level: Literal["easy", "normal", "hard"] | None = None
 
 
 class Stamp(Record):
@@ -61,34 +82,23 @@ class Judgment(Record):
 
 
 class Pool(Record):
-    """`swapped` says that the responses stand here in the opposite order to the source's."""
+    """`swapped` says that the responses stand here in the opposite order to the source's. `unordered` says that the
+    source gave them no order but chosen and rejected."""
 
     id: Name | None = None
     domain: Name | None = None
     group: Name | None = None
-    prompt: list[Message] = Field(min_length=1)
+    prompt: Prompt
     response_a: str
     response_b: str
     reference: str | None = None
     winner: WinnerLabel | None = None
     swapped: bool = False
+    unordered: bool = False
+    in_benchmark: Placement | None = None
     issues: list[Issue] | None = None
     issues_by: Stamp | None = None
     judgments: list[Judgment] | None = None
-
-    @field_validator("prompt", mode="before")
-    @classmethod
-    def _as_messages(cls, prompt: Any) -> Any:
-        if not isinstance(prompt, str | list):
-            raise ValueError("should be some text, or a list of chat messages")
-        return [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
-
-    @field_validator("prompt")
-    @classmethod
-    def _is_not_blank(cls, prompt: list[Message]) -> list[Message]:
-        if not any(message.content.strip() for message in prompt):
-            raise ValueError("should be some text, and is empty")
-        return prompt
 
     @property
     def brings_work(self) -> bool:
@@ -102,6 +112,17 @@ class Pool(Record):
     def content_key(self) -> str:
         """The same for either order of the responses."""
         return digest(self.turns, sorted((self.response_a, self.response_b)), self.reference)
+
+    def prompt_key(self) -> str:
+        """The same whatever the letter case and the white space. Programs and judges keep those that shaped them."""
+        return digest([" ".join(turn.content.casefold().split()) for turn in self.prompt])[:16]
+
+    def group_key(self) -> str:
+        """Rows that share it stay together, in splits and in resampling."""
+        return digest(self.group)[:16] if self.group else self.prompt_key()
+
+    def bare(self) -> Self:
+        return self.model_copy(update={"issues": None, "issues_by": None, "judgments": None})
 
     def in_hash_order(self) -> Self:
         """Shows as A the response with the lower digest, so that no position is taught."""

@@ -5,22 +5,21 @@ from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
-from pydantic import ConfigDict, Field, StrictFloat, ValidationError
+from pydantic import Field, StrictFloat, ValidationError
 
-from decert.data.pool import Message, Name, Pool
-from decert.records import FieldError, Record
+from decert.data.benchmark_shapes import JudgeBenchRow, LlmBarRow, RmBenchRow
+from decert.data.pool import Name, Pool, Prompt
+from decert.records import FieldError, Foreign
 
 _NATIVE_KEYS = tuple(Pool.model_fields)
 
 
-class HelpSteer3Row(Record):
+class HelpSteer3Row(Foreign):
     """The annotators' reasons name the winner, so they are left behind."""
-
-    model_config = ConfigDict(extra="ignore")
 
     id: Name | None = None
     domain: Name | None = None
-    context: list[Message] = Field(min_length=1)
+    context: Prompt
     response1: str
     response2: str
     overall_preference: StrictFloat = Field(ge=-3, le=3)
@@ -35,6 +34,18 @@ class HelpSteer3Row(Record):
             response_b=self.response2,
             winner="A" if preference < 0 else "B" if preference > 0 else "tie",
         )
+
+
+def to_pools(row: object, place: str) -> list[Pool]:
+    """One row of RM-Bench is nine pairs."""
+    if isinstance(row, Mapping) and "response_a" not in row:
+        if "pair_id" in row and "response_A" in row:
+            return JudgeBenchRow.model_validate(row).pools(place)
+        if "output_1" in row:
+            return LlmBarRow.model_validate(row).pools(place)
+        if isinstance(row.get("chosen"), list) and all(isinstance(style, str) for style in row["chosen"]):
+            return RmBenchRow.model_validate(row).pools(place)
+    return [to_pool(row)]
 
 
 def to_pool(row: object) -> Pool:

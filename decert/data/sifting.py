@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 from decert.data.pool import Pool
 from decert.errors import InputError
@@ -10,6 +10,17 @@ from decert.records import digest
 
 _POSITION_CHECK_ROWS = 50
 _POSITION_CHECK_SHARE = 0.9
+
+
+class Drawable(Protocol):
+    @property
+    def content(self) -> str: ...
+
+    @property
+    def domain(self) -> str: ...
+
+
+Drawn = TypeVar("Drawn", bound=Drawable)
 
 
 class Entry(NamedTuple):
@@ -50,10 +61,14 @@ def sift(entries: Sequence[Entry], limit: int | None, seed: int, source: str) ->
         else:
             kept.append(same[0])
             dropped["duplicate"] += len(same) - 1
-    if limit is not None and limit < len(kept):
-        dropped["beyond_limit"] = len(kept) - limit
-        kept = _in_drawing_order(kept, seed)[:limit]
-    return {entry.row for entry in kept}, +dropped
+    subset = drawn(kept, limit, seed)
+    dropped["beyond_limit"] = len(kept) - len(subset)
+    return {entry.row for entry in subset}, +dropped
+
+
+def check_limit(limit: int | None) -> None:
+    if limit is not None and limit < 1:
+        raise InputError(f"limit: should be 1 or more, and is {limit}")
 
 
 def _refuse_one_sided(fixed: Sequence[Entry], source: str) -> None:
@@ -68,12 +83,14 @@ def _refuse_one_sided(fixed: Sequence[Entry], source: str) -> None:
         )
 
 
-def _in_drawing_order(entries: Sequence[Entry], seed: int) -> list[Entry]:
+def drawn(entries: list[Drawn], limit: int | None, seed: int) -> list[Drawn]:
     """Domains take turns. A larger limit extends a smaller one, so that its stored replies still serve."""
-    drawn: Counter[str] = Counter()
+    if limit is None or limit >= len(entries):
+        return entries
+    turns: Counter[str] = Counter()
 
-    def turn(entry: Entry) -> int:
-        drawn[entry.domain] += 1
-        return drawn[entry.domain]
+    def turn(entry: Drawn) -> int:
+        turns[entry.domain] += 1
+        return turns[entry.domain]
 
-    return sorted(sorted(entries, key=lambda entry: digest(seed, entry.content)), key=turn)
+    return sorted(sorted(entries, key=lambda entry: digest(seed, entry.content)), key=turn)[:limit]

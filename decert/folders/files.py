@@ -1,6 +1,5 @@
 """Writing so that a crash leaves the old file or the new one."""
 
-import errno
 import hashlib
 import os
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from decert.errors import DecertError, InputError
+from decert.errors import InputError
 from decert.records import Record
 
 LOCK_FILE = ".lock"
@@ -30,16 +29,6 @@ def holding(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-@contextmanager
-def needing_space(folder: Path | str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        raise DecertError(f"{folder}: {error.strerror}. Make room there, and run the same command again.") from None
 
 
 class Draft:
@@ -67,11 +56,17 @@ class Draft:
         self.path.unlink(missing_ok=True)
 
 
-def write_record(path: Path, record: Record) -> None:
+@contextmanager
+def writing(path: Path) -> Iterator[Draft]:
     with closing(Draft(path)) as draft:
-        draft.add(record.model_dump_json(indent=2))
+        yield draft
         draft.finish()
         draft.publish()
+
+
+def write_record(path: Path, record: Record) -> None:
+    with writing(path) as draft:
+        draft.add(record.model_dump_json(indent=2))
 
 
 def sha256_of(path: Path) -> str:

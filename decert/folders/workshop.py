@@ -1,18 +1,23 @@
-"""A folder that keeps the replies of a build, a check or an optimisation."""
+"""A folder that keeps the replies of one command."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
 
+from decert.errors import needing_space
 from decert.folders.call_store import CallStore
-from decert.folders.files import holding, needing_space
+from decert.folders.files import holding
 
 
 class Workshop:
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path).expanduser()
         self.calls = self.path / "calls.sqlite"
+
+    @classmethod
+    def beside(cls, file: Path) -> "Workshop":
+        return Workshop(file.with_name(f"{file.name}.calls"))
 
     @contextmanager
     def opened(self) -> Iterator[CallStore]:

@@ -11,7 +11,6 @@ from decert.certificate.policy import Policy
 from decert.config.roles import RoleName
 from decert.data.pool import Pool
 from decert.programs import roles
-from decert.records import digest
 from decert.signatures.adapter import Fields
 
 # For claims that were made under no policy.
@@ -52,12 +51,11 @@ class Item:
 
     @cached_property
     def prompt_key(self) -> str:
-        return digest([" ".join(turn.content.casefold().split()) for turn in self.pool.prompt])[:16]
+        return self.pool.prompt_key()
 
-    @property
+    @cached_property
     def key(self) -> str:
-        """Items that share it stay together, in splits and in resampling."""
-        return digest(self.pool.group)[:16] if self.pool.group else self.prompt_key
+        return self.pool.group_key()
 
     @property
     def name(self) -> str:

@@ -93,11 +93,10 @@ def _pool_item(pool: Pool, policy: Policy, labelled_by: str, audited_by: Iterabl
         for judgment, certificate in zip(pool.judgments or [], certificates_of(pool, policy), strict=True)
         if isinstance(certificate, Certificate)
     ]
-    bare = pool.model_copy(update={"issues": None, "issues_by": None, "judgments": None})
     if any(is_a_persons(labels, made_by) for labels, made_by in stamped(pool)):
         labelled_by += (
             ", in lists of a model's labels that count because they were corrected, and so lean to its errors"
         )
     models = frozenset([*map(str, audited_by), *(made_by.model for _, made_by in stamped(pool))])
     are_true = is_a_persons(pool.issues, pool.issues_by)
-    return Item(bare, policy, labelled_by, 2, pool.issues or (), are_true, reviews, audited_by=models)
+    return Item(pool.bare(), policy, labelled_by, 2, pool.issues or (), are_true, reviews, audited_by=models)

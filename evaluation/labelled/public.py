@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-from pydantic import ConfigDict, Field, TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from decert.certificate.form import Claim, Side, Winner, other_side
 from decert.certificate.labels import ReferenceIssue
@@ -13,7 +13,7 @@ from decert.data.pool import Pool
 from decert.data.shapes import to_pool
 from decert.evaluation.labelled.item import OVERALL, Item, Review
 from decert.evaluation.labelled.own import PolicyOf
-from decert.records import FieldError, Record
+from decert.records import FieldError, Foreign
 
 _NUMBERED_RESPONSE = re.compile(r"@?\b(?:response|answer) ?(1|2|one|two)\b", re.I)
 _VERDICT = re.compile(
@@ -29,28 +29,24 @@ _SIDES: dict[str, Side] = {"1": "A", "one": "A", "2": "B", "two": "B"}
 _TEXTS = TypeAdapter(list[str])
 
 
-class _Foreign(Record):
-    model_config = ConfigDict(extra="ignore")
-
-
-class _Preference(_Foreign):
+class _Preference(Foreign):
     score: float
     reasoning: str | None = None
 
 
-class _HelpSteer3Labels(_Foreign):
+class _HelpSteer3Labels(Foreign):
     checklist: list[str] | None = Field(default=None, alias="human-checklist")
     individual_preference: list[_Preference] = Field(default_factory=list)
 
 
-class _HaluRow(_Foreign):
+class _HaluRow(Foreign):
     question_text: str
     ans1_text: str
     ans2_text: str
     ans_preference: Literal["Answer 1", "Answer 2"]
 
 
-class _Points(_Foreign):
+class _Points(Foreign):
     aius: list[str] = Field(min_length=1)
 
 
@@ -59,7 +55,7 @@ class _Critique(_Points):
     recall_labels: list[bool]
 
 
-class _MetaCritiqueRow(_Foreign):
+class _MetaCritiqueRow(Foreign):
     question: str
     response: str
     gpt4_critique: _Points
@@ -74,8 +70,9 @@ def public_item(row: Mapping[str, Any], policy_of: PolicyOf) -> Item | None:
     return next((read(row, policy_of) for mark, read in readers.items() if mark in row), None)
 
 
-def _helpsteer3(row: Mapping[str, Any], policy_of: PolicyOf) -> Item:
-    pool, labels = to_pool(row), _HelpSteer3Labels.model_validate(row)
+def helpsteer3_reasons(row: Mapping[str, Any]) -> tuple[list[ReferenceIssue], str]:
+    """With who gave them."""
+    labels = _HelpSteer3Labels.model_validate(row)
     reasons: list[tuple[str, Winner | None]]
     if labels.checklist is None:
         reasons = [
@@ -88,6 +85,11 @@ def _helpsteer3(row: Mapping[str, Any], policy_of: PolicyOf) -> Item:
         reasons = [(point, None) for point in labels.checklist]
         labelled_by = "HelpSteer3's human annotators, with their reasons split into items by a model"
     issues = [ReferenceIssue(issue=text, favors=side) for reason, side in reasons if (text := _without_verdict(reason))]
+    return issues, labelled_by
+
+
+def _helpsteer3(row: Mapping[str, Any], policy_of: PolicyOf) -> Item:
+    pool, (issues, labelled_by) = to_pool(row), helpsteer3_reasons(row)
     # Only HelpSteer3-Atomic's test rows carry models' checklists too.
     is_benchmark = any(key.startswith("model-") and key.endswith("-checklist") for key in row)
     return Item(pool, policy_of(pool.domain), labelled_by, 2, issues, True, is_benchmark=is_benchmark)

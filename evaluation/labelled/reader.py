@@ -12,7 +12,10 @@ from typing import Any, Literal, get_args
 from decert.certificate.policy import BUILT_IN_POLICIES, Policy
 from decert.config.roles import RoleName
 from decert.config.settings import AUDITORS, Config
-from decert.data.source import HELPSTEER3, SAMPLE, Data, json_lines, source_name, source_rows
+from decert.data.downloads import HELPSTEER3
+from decert.data.files import file_rows, is_table, json_lines
+from decert.data.sifting import check_limit
+from decert.data.source import SAMPLE, Data, source_name, source_rows
 from decert.errors import InputError
 from decert.evaluation.labelled import sources
 from decert.evaluation.labelled.item import Item
@@ -56,8 +59,7 @@ def read_labelled(
 ) -> Labelled:
     """A seeded `limit` of the rows that serve one of the roles. None is the bundled sample. Prompts that are `seen`
     are left out."""
-    if limit < 1:
-        raise InputError(f"limit: should be 1 or more, and is {limit}")
+    check_limit(limit)
     if part not in (None, *get_args(Part)):
         raise InputError(f"part: should be {', '.join(get_args(Part))}, and is {part!r}")
     name, left_out = "the bundled sample" if data is None else source_name(data), Counter[str]()
@@ -143,8 +145,8 @@ def _public_name(data: Data | None) -> str | None:
 
 
 def _file_rows(path: Path) -> Iterator[tuple[str, Any]]:
-    rows = sources.file_rows(RunFolder(path).pools if path.is_dir() else path)
-    if path.suffix.lower() not in (".csv", ".tsv") or not (first := next(rows, None)):
+    rows = file_rows(RunFolder(path).pools if path.is_dir() else path)
+    if not is_table(path) or not (first := next(rows, None)):
         return rows
     return chain([first], rows) if "question_text" in first[1] else sheet_rows(chain([first], rows))
 

@@ -11,6 +11,7 @@ from decert.certificate.form import Certificate
 from decert.certificate.labels import NEARER_TO_ONE, Issue, Match, Support, is_no, support_value
 from decert.certificate.parser import Invalid
 from decert.data.pool import Judgment, Pool, Stamp
+from decert.data.reader import Row
 from decert.data.stamps import is_a_persons, stamp, stamped
 from decert.errors import InputError
 from decert.evaluation.labelled.own import PolicyOf, certificates_of
@@ -39,9 +40,11 @@ _LONGEST_CELL = 32_767  # Excel's limit
 Line = dict[str, object]
 
 
-def write_sheet(pools: Iterable[tuple[str, Pool]], count: int, policy_of: PolicyOf, seed: int, path: Path) -> int:
+def write_sheet(rows: Iterable[Row], count: int, policy_of: PolicyOf, seed: int, path: Path) -> int:
     """Gives the number of pairs written. An existing file, which may hold a person's work, is never replaced."""
-    audited = ((digest(seed, pool.id), _checked_lines(place, pool, policy_of)) for place, pool in pools if pool.issues)
+    audited = (
+        (digest(seed, pool.id), _checked_lines(place, pool, policy_of)) for place, pool, _ in rows if pool.issues
+    )
     fitting = (
         each for each in audited if all(len(str(cell)) < _LONGEST_CELL for line in each[1] for cell in line.values())
     )
