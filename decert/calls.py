@@ -42,7 +42,7 @@ class Completion(NamedTuple):
 class ReplyForm:
     """What a reply must look like. `read` gives its typed value, or raises `BadReply`.
 
-    Every back end enforces a JSON `schema`. Only in-process models are held to a `regex`.
+    Every back end enforces a JSON `schema`. A `regex` binds only a model whose settings use a grammar.
     """
 
     read: Callable[[Reply], Any]

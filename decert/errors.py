@@ -82,7 +82,7 @@ def needing_space(folder: Path | str) -> Iterator[None]:
         raise DecertError(f"{folder}: {error.strerror}. Make room there, and run the same command again.") from None
 
 
-_EXTRAS = {"train": ("torch", "transformers", "peft", "trl"), "local": ("torch", "transformers", "llguidance")}
+_EXTRAS = {"train": ("torch", "transformers", "peft", "trl"), "local": ("torch", "transformers", "peft", "llguidance")}
 
 
 def require_extra(extra: str) -> None:

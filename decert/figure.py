@@ -18,3 +18,13 @@ class Figure(Record):
     def exceeds(self, bar: float) -> bool:
         """Beyond what noise explains."""
         return self.low is not None and self.low > bar
+
+
+class Gain(Figure):
+    """A difference, paired by prompt."""
+
+    p_value: float
+
+    @property
+    def is_beyond_noise(self) -> bool:
+        return self.low is not None and self.high is not None and self.low * self.high > 0 and self.p_value < 0.05

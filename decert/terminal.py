@@ -26,10 +26,16 @@ class Terminal:
     def __init__(self, quiet: bool = False) -> None:
         self.quiet = quiet
         self._stream: TextIO | None = None
+        self._said: set[str] = set()
 
     def say(self, message: str) -> None:
         if not self.quiet:
             print(printable(message), file=self._stream or sys.stderr, flush=True)
+
+    def say_once(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            self.say(message)
 
     def muting_libraries(self) -> AbstractContextManager[object]:
         """For libraries that draw progress bars of their own."""

@@ -1,12 +1,17 @@
 """Asks the roles about a pool: for its samples, and then for what the plan wants, round by round."""
 
-from collections import Counter
+from collections import ChainMap, Counter
+from collections.abc import Sequence
 
-from decert.building.plan import Question, next_questions
-from decert.building.work import Work
+from decert.building.plan import Question, in_calls, next_questions
+from decert.building.work import Work, assessment_of
+from decert.certificate.assessment import Assessment
+from decert.certificate.form import Certificate
+from decert.certificate.labels import Issue
+from decert.certificate.parser import Invalid, parse_certificate
 from decert.config.settings import Config
 from decert.data import stamps
-from decert.data.pool import Judgment
+from decert.data.pool import Judgment, Pool
 from decert.errors import CallFailed, NotAsked
 from decert.programs import roles
 from decert.programs.auditors import Auditors, ClaimsByJudgment
@@ -30,6 +35,28 @@ class Audit:
         except NotAsked as reason:
             work.interruption = str(reason)
         return work
+
+    async def issues_of(self, pool: Pool) -> list[Issue]:
+        """The row's own, or else the analyzer's."""
+        if pool.issues is not None:
+            return pool.issues
+        inputs = roles.pair_inputs(pool, self._config.policy_for(pool.domain))
+        return list((await self.auditors.analyzer.acall(**inputs)).issues)
+
+    async def assessed(
+        self, pool: Pool, judgments: Sequence[Judgment], issues: Sequence[Issue]
+    ) -> list[Assessment | Invalid]:
+        """Verifies every judgment, and matches it to the issues if there are any. Raises if a call fails."""
+        config, policy = self._config, self._config.policy_for(pool.domain)
+        found = [parse_certificate(each.text, policy, each.finish_reason) for each in judgments]
+        claims = {index: each.claims for index, each in enumerate(found) if isinstance(each, Certificate)}
+        calls = [{index: claims[index] for index in together} for together in in_calls(claims, config.pooled)]
+        support = ChainMap(*await all_of(self.auditors.verify(roles.evidence(pool, policy), call) for call in calls))
+        matches = ChainMap(*await all_of(self.auditors.match(issues, call) for call in calls if issues))
+        return [
+            assessment_of(each, support.get(index), issues, matches.get(index), policy, config)
+            for index, each in enumerate(found)
+        ]
 
     async def _sample(self, work: Work) -> None:
         # A model's samples are numbered on from those that the pool has, so that more samples are new ones.
@@ -64,7 +91,7 @@ class Audit:
             work.failures |= dict.fromkeys(question.judgments or parsed, str(failure))
 
     async def _analyze(self, work: Work) -> None:
-        issues = (await self.auditors.analyzer.acall(**roles.pair_inputs(work.pool, work.policy))).issues
+        issues = await self.issues_of(work.pool)
         content = stamps.issues_content(work.pool, work.policy)
         work.update(issues=issues, issues_by=stamps.stamp(self._config.maker("analyzer"), content, issues))
 

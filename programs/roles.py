@@ -17,8 +17,15 @@ from decert.data.pool import Pool
 from decert.folders.summary import JudgePrompt
 from decert.programs.gateway.bound_model import BoundModel
 from decert.programs.saved import load_into
-from decert.signatures import analyzer, judge, matcher, second_look, verifier
-from decert.signatures.adapter import Fields, RoleAdapter, chat_messages, demo_messages, reply_description
+from decert.signatures import analyzer, editor, flaws, judge, matcher, second_look, verifier
+from decert.signatures.adapter import (
+    Fields,
+    RoleAdapter,
+    demo_messages,
+    reply_description,
+    system_message,
+    user_message,
+)
 
 _ADAPTER = RoleAdapter()
 
@@ -84,6 +91,20 @@ class MatcherRole(Role):
         return matcher.matches_form(len(inputs["issues"]), len(inputs["claims"]))
 
 
+class FlawFinderRole(Role):
+    signature = flaws.FlawFinder
+
+    def reply_form(self, inputs: Fields) -> ReplyForm:
+        return flaws.flaws_form(len(inputs["claims"]))
+
+
+class EditorRole(Role):
+    signature = editor.Editor
+
+    def reply_form(self, inputs: Fields) -> ReplyForm:
+        return editor.edit_form()
+
+
 MODULES: dict[RoleName, type[Role]] = {
     "judge": JudgeRole,
     "analyzer": AnalyzerRole,
@@ -93,24 +114,23 @@ MODULES: dict[RoleName, type[Role]] = {
 }
 
 
-class JudgeWording:
-    """The judge's prompt under a config: the same bytes that sampling sends."""
+def judge_prompt(config: Config, program: Program | None) -> JudgePrompt:
+    """What a judge needs, to be asked later as it was in sampling."""
+    predict = _predictor(judge.Judge, program)
+    return JudgePrompt(
+        instructions=predict.signature.instructions,
+        reply_form=reply_description(judge.Judge),
+        demos=demo_messages(judge.Judge, predict.demos),
+        policies=config.known_policies,
+        default_domain=config.domain_named(None),
+        tuned_on=program.seen if program else [],
+    )
 
-    def __init__(self, config: Config) -> None:
-        self._config, self._predict = config, _predictor(judge.Judge, config.judges[0].program)
 
-    def messages(self, pool: Pool, policy: Policy) -> ChatMessages:
-        return chat_messages(self._predict.signature, self._predict.demos, pair_inputs(pool, policy))
-
-    def prompt(self) -> JudgePrompt:
-        """What a trained judge needs, to be asked later as it was in training."""
-        return JudgePrompt(
-            instructions=self._predict.signature.instructions,
-            reply_form=reply_description(judge.Judge),
-            demos=demo_messages(judge.Judge, self._predict.demos),
-            policies=self._config.known_policies,
-            default_domain=self._config.domain_named(None),
-        )
+def judge_messages(prompt: JudgePrompt, pool: Pool, policy: Policy) -> ChatMessages:
+    """The same bytes that sampling sends."""
+    system = system_message(prompt.instructions, prompt.reply_form)
+    return [system, *prompt.demos, user_message(judge.Judge, pair_inputs(pool, policy))]
 
 
 def pair_inputs(pool: Pool, policy: Policy) -> Fields:
@@ -121,6 +141,10 @@ def pair_inputs(pool: Pool, policy: Policy) -> Fields:
 def evidence(pool: Pool, policy: Policy) -> Fields:
     """What the verifier holds claims against."""
     return {"criteria": policy.descriptions, **_material(pool, policy)}
+
+
+def bare_pair(pool: Pool) -> Fields:
+    return {"conversation": pool.prompt, "response_a": pool.response_a, "response_b": pool.response_b}
 
 
 def matcher_inputs(issues: Sequence[ReferenceIssue], claims: Sequence[Claim]) -> Fields:
@@ -140,9 +164,4 @@ def _without_parents(claim: Claim) -> Claim:
 
 
 def _material(pool: Pool, policy: Policy) -> Fields:
-    return {
-        "reference": "\n\n".join(filter(None, (policy.reference, pool.reference))) or None,
-        "conversation": pool.prompt,
-        "response_a": pool.response_a,
-        "response_b": pool.response_b,
-    }
+    return {"reference": "\n\n".join(filter(None, (policy.reference, pool.reference))) or None, **bare_pair(pool)}

@@ -36,8 +36,12 @@ class RoleAdapter(dspy.Adapter):  # type: ignore[misc]
 
 def chat_messages(signature: type[dspy.Signature], demos: Sequence[Fields], inputs: Fields) -> ChatMessages:
     """The reply's form is the output field's description, which an optimiser leaves alone."""
-    system = {"role": "system", "content": f"{defused(signature.instructions)}\n\n{reply_description(signature)}"}
-    return [system, *demo_messages(signature, demos), _user_message(signature, inputs)]
+    system = system_message(signature.instructions, reply_description(signature))
+    return [system, *demo_messages(signature, demos), user_message(signature, inputs)]
+
+
+def system_message(instructions: str, reply_form: str) -> dict[str, str]:
+    return {"role": "system", "content": f"{defused(instructions)}\n\n{reply_form}"}
 
 
 def demo_messages(signature: type[dspy.Signature], demos: Sequence[Fields]) -> ChatMessages:
@@ -45,7 +49,7 @@ def demo_messages(signature: type[dspy.Signature], demos: Sequence[Fields]) -> C
     messages = []
     for demo in demos:
         answer = demo[output] if isinstance(demo[output], str) else to_json({output: demo[output]}).decode()
-        messages += [_user_message(signature, demo), {"role": "assistant", "content": defused(answer)}]
+        messages += [user_message(signature, demo), {"role": "assistant", "content": defused(answer)}]
     return messages
 
 
@@ -54,7 +58,7 @@ def reply_description(signature: type[dspy.Signature]) -> str:
     return str(output.json_schema_extra["desc"])
 
 
-def _user_message(signature: type[dspy.Signature], inputs: Fields) -> dict[str, str]:
+def user_message(signature: type[dspy.Signature], inputs: Fields) -> dict[str, str]:
     fields = (quoted_field(name, inputs[name]) for name in signature.input_fields if inputs.get(name) is not None)
     return {"role": "user", "content": "\n".join(fields)}
 

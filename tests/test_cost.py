@@ -133,7 +133,7 @@ def test_a_free_judge_stops_with_the_paid_one(run, server):
 
 def test_a_large_build_with_a_hosted_model_of_unknown_price_asks(run, server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-1")
-    monkeypatch.setattr("decert.workflows.build.completed", None)  # so that nothing could be sent
+    monkeypatch.setattr("decert.workflows.build.in_order", None)  # so that nothing could be sent
     rows = [pair(number, prompt="Why? " * 1000) for number in range(1500)]
     with pytest.raises(decert.InputError, match="unknown price of openai/brand-new"):
         decert.build(rows, run, decert.load_config(overrides={"model": "openai/brand-new"}))

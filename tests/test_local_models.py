@@ -37,7 +37,9 @@ def generate(chat, count, **settings):
 
 
 def test_a_random_model_gives_well_formed_output_in_every_role(run, tiny_model):
-    config = decert.load_config(preset="cpu", overrides={"model": f"local/{tiny_model}", "judges.0.samples": 3})
+    config = decert.load_config(
+        preset="cpu", overrides={"model": f"local/{tiny_model}", "judges.0.samples": 3, "judges.0.max_tokens": 8192}
+    )
     summary = decert.build([pair(0), pair(1, domain="multilingual", issues=[issue()])], run, config, exhaustive=True)
     assert summary.complete and summary.usage.keys() == {"judge", "analyzer", "verifier", "matcher"}
     assert summary.counts.judgments.keys() <= {"scored", "skipped"}
@@ -56,21 +58,35 @@ def test_an_nli_model_verifies_and_matches_with_continuous_scores(run, tiny_nli)
 
 def test_the_prompt_is_read_once_for_a_batch_of_samples(tiny_model):
     chat, shapes = LocalChat(tiny_model), []
-    chat.model.get_input_embeddings().register_forward_hook(lambda _, inputs, __: shapes.append(tuple(inputs[0].shape)))
+    chat.decoder.model.get_input_embeddings().register_forward_hook(
+        lambda _, inputs, __: shapes.append(tuple(inputs[0].shape))
+    )
     assert len({reply.text for reply in generate(chat, 4).replies}) == 4
-    assert shapes[0] == (1, len(prompt_tokens(chat.tokenizer, MESSAGES)) - 1)
+    assert shapes[0] == (1, len(prompt_tokens(chat.decoder.tokenizer, MESSAGES)) - 1)
     assert set(shapes[1:]) == {(4, 1)}
 
 
-def test_sharing_the_prompt_gives_what_plain_decoding_gives(tiny_model):
-    chat = LocalChat(tiny_model)
-    chat.model.float()
-    prompt = torch.tensor([prompt_tokens(chat.tokenizer, MESSAGES)])
-    form = ReplyForm(str, regex="[a-z ]+")
-    settings = JudgeSettings(model="local/x", max_tokens=12, temperature=0)
-    replies = asyncio.run(chat.complete(settings, ChatRequest(MESSAGES, form, range(2)), 2, None)).replies
-    plain = chat.model.generate(prompt, max_new_tokens=12, logits_processor=[GrammarMask(chat._vocabulary, form, 1)])
-    assert replies == [Reply(chat.tokenizer.decode(plain[0, prompt.shape[1] :]), "length")] * 2
+@pytest.mark.parametrize("temperature", [0, 1])
+def test_requests_that_wait_together_share_a_batch_and_get_what_each_gets_alone(temperature, tiny_model):
+    chat, widths = LocalChat(tiny_model), []
+    model, tokenizer = chat.decoder.model.float(), chat.decoder.tokenizer
+    model.get_input_embeddings().register_forward_hook(lambda _, inputs, __: widths.append(len(inputs[0])))
+    settings = JudgeSettings(model="local/x", max_tokens=12, temperature=temperature)
+    requests = [
+        ChatRequest([{"role": "user", "content": "Say it." + " Now." * number}], ReplyForm(str, regex=regex), range(2))
+        for number, regex in enumerate(["[a-z ]{99}", "[0-9]{99}", "[A-Z]{99}"])
+    ]
+
+    async def answer(*requests):
+        return await asyncio.gather(*(chat.complete(settings, request, 2, None) for request in requests))
+
+    together = asyncio.run(answer(*requests))
+    assert widths == [3] + [6] * 12
+    assert together == [asyncio.run(answer(request))[0] for request in requests]
+    prompt = torch.tensor([prompt_tokens(tokenizer, requests[0].messages)])
+    mask = GrammarMask(chat.decoder.vocabulary, [requests[0].form])
+    plain = tokenizer.decode(model.generate(prompt, max_new_tokens=12, logits_processor=[mask])[0, prompt.shape[1] :])
+    assert (together[0].replies == [Reply(plain, "length")] * 2) == (temperature == 0)
 
 
 def test_a_prompt_beyond_the_context_is_reported_and_not_cut(tmp_path):

@@ -22,7 +22,8 @@ from tests.helpers import STEM, pair
 
 
 def shown(**fields):
-    return roles.JudgeWording(decert.load_config(preset="openai")).messages(Pool(**pair(**fields)), STEM)[-1]["content"]
+    prompt = roles.judge_prompt(decert.load_config(preset="openai"), None)
+    return roles.judge_messages(prompt, Pool(**pair(**fields)), STEM)[-1]["content"]
 
 
 def test_a_response_cannot_close_its_own_fence():

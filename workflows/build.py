@@ -1,11 +1,13 @@
 """`decert build`: sample, audit, select."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing
+from functools import partial
 from os import PathLike
 
 from decert.building.conclusion import Conclusion, conclude
 from decert.building.intake import Intake, take_in
+from decert.building.plan import roles_needed
 from decert.building.tally import Tally
 from decert.building.work import Scope, Work
 from decert.calls import ChatMessages
@@ -13,20 +15,22 @@ from decert.config.loading import load_config
 from decert.config.settings import Config
 from decert.data.source import Data, source_name
 from decert.errors import InputError
+from decert.folders.batches import BatchFolder
 from decert.folders.rows import DpoRow, SftRow
 from decert.folders.run import DataRow, RunDraft, RunFolder
-from decert.folders.summary import RunSummary
+from decert.folders.summary import JudgePrompt, RunSummary
 from decert.programs.audit import Audit
+from decert.programs.estimate.rehearsal import rehearse_build
 from decert.programs.gateway.cast import cast_of, check_access
 from decert.programs.gateway.gateway import Gateway
 from decert.programs.gateway.ledger import check_cap
-from decert.programs.roles import JudgeWording
-from decert.programs.stream import completed
+from decert.programs.roles import judge_messages, judge_prompt
+from decert.programs.stream import in_order
 from decert.selection import Candidate
 from decert.signatures.quoting import defused
 from decert.terminal import Terminal
-from decert.workflows.estimate import confirm_cost
 from decert.workflows.gate import require_fit_auditors, standings
+from decert.workflows.spending import confirm_cost
 
 
 def build(
@@ -38,6 +42,7 @@ def build(
     sample_more: bool = False,
     limit: int | None = None,
     split: str | None = None,
+    held_out: Collection[str] = (),
     max_cost: float | None = None,
     yes: bool = False,
     skip_check: bool = False,
@@ -45,28 +50,32 @@ def build(
 ) -> RunSummary:
     """Turns preference pairs into SFT targets and DPO pairs, in the run folder `out`. Running it again resumes.
 
-    `data` is a JSON Lines file, "nvidia/HelpSteer3" or a list of rows. `max_cost` caps the dollars of all builds in
-    the folder. Without it or `yes`, a costly build asks first. A large build refuses auditors that fail a short
-    check, unless `skip_check`. If calls failed or were not made, the summary's `complete` is false, and the pools that
-    depend on them are left out until a rerun completes them.
+    `data` is a file, a public set's name or a list of rows. Rows whose `prompt_key()` is `held_out` are left out.
+    `max_cost` caps the dollars of all builds in the folder. Without it or `yes`, a costly build asks first. A large
+    build refuses auditors that fail a short check, unless `skip_check`. If calls failed or were not made, the summary's
+    `complete` is false, and the pools that depend on them are left out until a rerun completes them.
     """
     config, folder, terminal = config or load_config(), RunFolder(out), Terminal(quiet)
-    if (limit or sample_more) and folder.is_source(data):
+    if (limit or sample_more or held_out) and folder.is_source(data):
         raise InputError(f"{data}: a limit or more samples would change this very file. Choose another run folder.")
     check_cap(max_cost)
-    with take_in(data, config, Scope(exhaustive=exhaustive, sample_more=sample_more), split, limit) as intake:
+    scope, prompt = (
+        Scope(exhaustive=exhaustive, sample_more=sample_more),
+        judge_prompt(config, config.judges[0].program),
+    )
+    with take_in(data, config, scope, split, limit, held_out) as intake:
         cast = cast_of(config, intake.roles)
         if not folder.calls.exists():  # otherwise the store may hold every reply, and then no key is needed
             check_access(cast)
         with folder.opened() as store, ExitStack() as stack:
             if max_cost is None and not yes:
-                confirm_cost(intake, folder, store, terminal)
+                confirm_cost(partial(rehearse_build, intake, store, BatchFolder(folder.batches)), cast, terminal)
             auditors = standings(intake) if skip_check else require_fit_auditors(intake, store, terminal, max_cost)
             gateway = stack.enter_context(closing(Gateway(cast, store, terminal, max_cost, folder.batches)))
             gateway.run_batches()  # those that an earlier run left out
             while True:
                 with folder.drafting() as draft:
-                    tally = _go_through(intake, gateway, draft, terminal)
+                    tally = _go_through(intake, prompt, gateway, draft, terminal)
                     if gateway.run_batches():
                         continue
                     counts = tally.counts()
@@ -79,7 +88,7 @@ def build(
                         usage_to_date=store.usage(to_date=True),
                         auditors=auditors,
                         programs=config.programs,
-                        judge=JudgeWording(config).prompt(),
+                        judge=prompt,
                         config=config.model_dump(mode="json"),
                         pools_sha256=draft.finish_rows(),
                     )
@@ -87,23 +96,27 @@ def build(
                     return summary
 
 
-def _go_through(intake: Intake, gateway: Gateway, draft: RunDraft, terminal: Terminal) -> Tally:
+def _go_through(intake: Intake, prompt: JudgePrompt, gateway: Gateway, draft: RunDraft, terminal: Terminal) -> Tally:
     """One pass over the pools. Those that need a batched role go as far as the store takes them."""
-    tally, wording = Tally(intake.dropped), JudgeWording(intake.config)
+    tally, audit = Tally(intake.dropped), Audit(intake.config, gateway)
     with terminal.progress("Pools", len(intake.needs), note=gateway.ledger) as advance:
-        for work in completed(intake.pools(), Audit(intake.config, gateway), gateway, advance):
+        for work in in_order(intake.pools(), audit.complete, gateway, advance, _if_complete):
             conclusion = conclude(work)
             tally.add(work, conclusion)
-            for row in _rows(work, conclusion, wording):
+            for row in _rows(work, conclusion, prompt):
                 draft.add(row)
     return tally
 
 
-def _rows(work: Work, conclusion: Conclusion, wording: JudgeWording) -> Iterator[DataRow]:
+def _if_complete(work: Work) -> Work | None:
+    return None if roles_needed(work) else work
+
+
+def _rows(work: Work, conclusion: Conclusion, wording: JudgePrompt) -> Iterator[DataRow]:
     yield work.pool
     yield from conclusion.scores
     target, pair = conclusion.selection
-    prompt = wording.messages(work.pool, work.policy) if target or pair else []
+    prompt = judge_messages(wording, work.pool, work.policy) if target or pair else []
     if target:
         yield SftRow(id=work.pool.id, prompt=prompt, completion=_reply(target), quality=target.quality)
     if pair:

@@ -13,7 +13,7 @@ from decert.data.source import Data
 from decert.errors import InputError
 from decert.evaluation.endpoints import probe_all
 from decert.evaluation.examination import Examination, Plan, cast_for, plan_for
-from decert.evaluation.labelled.reader import policies_of, read_labelled
+from decert.evaluation.labelled.reader import read_labelled
 from decert.evaluation.labelled.sheet_export import write_sheet
 from decert.evaluation.report import CONFIGURED, CheckReport, EndpointReport
 from decert.folders.files import write_record
@@ -105,7 +105,7 @@ def export_labels(
         judge, source = RunFolder(run).read_summary().judge, RunFolder(run).pools
         config = load_config(preset="openai", overrides=judge.model_dump(include={"policies", "default_domain"}))
     config = config or load_config()
-    return write_sheet(read_rows(source), count, policies_of(config), config.seed, Path(out).expanduser())
+    return write_sheet(read_rows(source), count, config.policy_for, config.seed, Path(out).expanduser())
 
 
 def _seen_by(config: Config, roles: Sequence[RoleName]) -> list[str]:

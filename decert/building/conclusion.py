@@ -70,7 +70,7 @@ def _scores(certificate: Certificate, found: Assessment) -> dict[str, Any]:
     fixed = {name: getattr(found, name).exact for name in ("soundness", "coverage", "decision_support")}
     if found.verification is None:
         return {**fixed, "claims": list(map(vars, certificate.claims))}
-    support, validity, intervals = found.verification
+    support, validity, intervals, _ = found.verification
     claims = [
         {**vars(claim), "support": own, "validity": chain}
         for claim, own, chain in zip(certificate.claims, support, validity, strict=True)

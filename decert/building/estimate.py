@@ -5,7 +5,7 @@ from decert.records import Record
 
 
 class Estimate(Record):
-    """What a build has yet to ask, by role. The dollars leave out the `unpriced` models. `spent` is what the run
+    """What a command has yet to ask, by role. The dollars leave out the `unpriced` models. `spent` is what its
     folder has cost so far."""
 
     pools: int

@@ -60,11 +60,11 @@ def take_in(
     kept_back: Counter[str] = Counter()
     with spooling(_SPOOLED) as spool:
         for place, pool, _ in read_rows(data, split):
+            with located(place):
+                work = _checked(pool, config, scope)
             if held_out and pool.prompt_key() in held_out:
                 kept_back["held_out"] += 1
                 continue
-            with located(place):
-                work = _checked(pool, config, scope)
             entries.append(Entry.of(len(entries), work.pool, work.domain))
             needs.append(frozenset(roles_needed(work)))
             spool.add((work.pool, work.domain, work.certificates))

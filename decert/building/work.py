@@ -1,9 +1,11 @@
 """A pool on its way through a build, and what is known of it so far."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from decert.certificate.assessment import Assessment, assess
 from decert.certificate.form import Certificate
+from decert.certificate.labels import Issue, Match, Support
 from decert.certificate.parser import Invalid, parse_certificate
 from decert.certificate.policy import Policy
 from decert.config.settings import Config
@@ -100,15 +102,26 @@ class Work:
         self._assessments.pop(index, None)
 
     def _assess(self, index: int) -> Assessment | Invalid:
-        certificate, judgment, config = self.certificates[index], self.judgments[index], self.config
-        if isinstance(certificate, Invalid):
-            return certificate
+        judgment = self.judgments[index]
         labels = (judgment.support, self.pool.issues, judgment.matches) if self.is_scored else (None, None, None)
-        try:
-            return assess(certificate, *labels, self.policy, config.scoring.aggregation, config.tau_loc)
-        except InvalidJudgment as problem:
-            return Invalid(reason=str(problem))
+        return assessment_of(self.certificates[index], *labels, self.policy, self.config)
 
     def _parse_new_judgments(self) -> None:
         for judgment in self.judgments[len(self.certificates) :]:
             self.certificates.append(parse_certificate(judgment.text, self.policy, judgment.finish_reason))
+
+
+def assessment_of(
+    certificate: Certificate | Invalid,
+    support: Sequence[Support] | None,
+    issues: Sequence[Issue] | None,
+    matches: Sequence[Match] | None,
+    policy: Policy,
+    config: Config,
+) -> Assessment | Invalid:
+    if isinstance(certificate, Invalid):
+        return certificate
+    try:
+        return assess(certificate, support, issues, matches, policy, config.scoring.aggregation, config.tau_loc)
+    except InvalidJudgment as problem:
+        return Invalid(reason=str(problem))

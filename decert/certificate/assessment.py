@@ -16,6 +16,7 @@ class Verification(NamedTuple):
     support: list[float]
     validity: list[float]
     intervals: dict[str, Interval]
+    margin: float
 
 
 class Assessment(NamedTuple):
@@ -43,10 +44,10 @@ def assess(
     else:
         own = [support_value(label) for label in support]
         validity = chain_validity(claims, own)
-        verification = Verification(own, validity, scores.intervals(claims, validity, policy, tau_loc))
-        margin = scores.margin(verification.intervals, certificate.verdict, policy)
+        intervals = scores.intervals(claims, validity, policy, tau_loc)
+        verification = Verification(own, validity, intervals, scores.margin(intervals, certificate.verdict, policy))
         soundness = _exactly(scores.soundness(claims, validity, policy))
-        decision_support = _exactly(scores.decision_support(margin))
+        decision_support = _exactly(scores.decision_support(verification.margin))
     if not issues:
         coverage = Interval(0, 1)
     elif matches is None:

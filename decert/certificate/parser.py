@@ -1,5 +1,8 @@
 """Reads a judge's text as a certificate, or says why it is none (A.1)."""
 
+import re
+from contextlib import suppress
+
 from decert.calls import CUT_OFF
 from decert.certificate.elements import Element, find_elements
 from decert.certificate.form import Certificate, Claim, Side, Winner
@@ -11,6 +14,7 @@ _SIDES: dict[str, Side] = {"a": "A", "b": "B"}
 _WINNERS: dict[str, Winner] = {**_SIDES, "tie": "tie"}
 # Each result rests on every observation of its block, so without a limit the graph could grow quadratically.
 _MOST_RESULTS = 20
+_LAST_WORD = re.compile(r"\[\[([AB])\]\][\s*.]*(?:</answer>[\s*.`]*)?$", re.I)
 
 
 class Invalid(Record):
@@ -34,6 +38,16 @@ def parse_certificate(text: str, policy: Policy, finish_reason: str | None = Non
         return Certificate(claims=tuple(claims), blocks=tuple(blocks), decision=decision, verdict=_verdict(elements))
     except InvalidJudgment as problem:
         return Invalid(reason=str(problem))
+
+
+def read_verdict(text: str, finish_reason: str | None = None) -> Side | None:
+    """The answer of a judgment that may be no certificate: its answer tags', or else an [[A]] or [[B]] that ends it."""
+    answers: set[str] = set()
+    with suppress(InvalidJudgment):
+        answers = _answers(find_elements(text))
+    if not answers and finish_reason not in CUT_OFF:
+        answers = {letter.lower() for letter in _LAST_WORD.findall(text[-80:])}
+    return _SIDES.get(answers.pop()) if len(answers) == 1 else None
 
 
 def _blocks(elements: list[Element]) -> list[tuple[str, list[Element]]]:
@@ -74,8 +88,12 @@ def _claims(criterion: str, block: list[Element], first_number: int) -> list[Cla
     ]
 
 
+def _answers(elements: list[Element]) -> set[str]:
+    return {_bare(element.text) for element in elements if element.name == "answer"}
+
+
 def _verdict(elements: list[Element]) -> Side:
-    answers = {_bare(element.text) for element in elements if element.name == "answer"}
+    answers = _answers(elements)
     if len(answers) > 1:
         raise InvalidJudgment("it has two different answers")
     if not answers & _SIDES.keys():

@@ -28,6 +28,7 @@ def lay_over(preset: Settings, written: Settings) -> Settings:
     settings["second_look"] = _aide(settings["verifier"], shared, second_look) if is_wanted else None
     first_judge = judges[0] if isinstance(judges, list) and judges else None
     settings["reflection"] = _aide(first_judge, shared, written.get("reflection", {}))
+    settings["examiner"] = _aide(settings["analyzer"], shared, written.get("examiner", {}))
     if "price" in shared and "model" not in shared:
         raise FieldError(["price"], "is that of the top-level model, and there is none. Give it to a role.")
     return settings
@@ -41,7 +42,7 @@ def refuse_accidental_hosting(written: Settings) -> None:
     roles: dict[str, list[Settings]] = {role: [written.get(role, {})] for role in AUDITORS}
     roles["judges"] = judges if isinstance(judges, list) else [judges.get("0", {}), judges.get("1", {})]
     private = [name for name, entries in roles.items() if any(map(_is_private, entries))]
-    aides = {name: written.get(name) for name in ("second_look", "reflection")}
+    aides = {name: written.get(name) for name in ("second_look", "reflection", "examiner")}
     private += [name for name, aide in aides.items() if isinstance(aide, dict) and _is_private(aide)]
     forgotten = [name for name, entries in roles.items() if any(map(_is_unplaced, entries))]
     if private and forgotten:
@@ -51,6 +52,19 @@ def refuse_accidental_hosting(written: Settings) -> None:
             "default. Give each role a model, or set a top-level model and api_base, or write `preset: openai` to "
             "allow it.",
         )
+
+
+def further_judge(model: str, roles: list[Settings]) -> Settings:
+    """A model that a command names. It is reached as the first of `roles` with that model, or with its provider, is."""
+    provider = provider_of(model)
+    if same := next((role for role in roles if role["model"] == model), None):
+        return {key: same[key] for key in (*SHARED_KEYS, "extra_body", "temperature", "top_p", "program")}
+    alike = [role for role in roles if provider_of(role["model"]) == provider]
+    served = [role for role in roles if role["api_base"] and provider == "hosted_vllm"]
+    return {
+        **{key: role[key] for role in (alike + served)[:1] for key in (*_SERVER_KEYS, *_LIMIT_KEYS)},
+        "model": model,
+    }
 
 
 def _is_private(role: Settings) -> bool:

@@ -11,7 +11,7 @@ from decert.config.program import ProgramFile
 from decert.errors import ConfigError
 from decert.records import FieldError, Record
 
-RoleName = Literal["judge", "analyzer", "verifier", "second_look", "matcher", "reflection"]
+RoleName = Literal["judge", "analyzer", "verifier", "second_look", "matcher", "reflection", "examiner"]
 
 IN_PROCESS = ("local", "nli")
 SELF_HOSTED = ("hosted_vllm", "ollama", "ollama_chat", "lm_studio", "llamafile")
@@ -92,6 +92,19 @@ class RoleSettings(Record):
         return self.provider in IN_PROCESS
 
     @property
+    def is_private(self) -> bool:
+        return self.address is not None or self.provider in (*IN_PROCESS, *SELF_HOSTED)
+
+    @property
+    def identity(self) -> str:
+        """What its replies are stored under."""
+        return self.model
+
+    @property
+    def uses_grammar(self) -> bool:
+        return self.in_process
+
+    @property
     def is_free(self) -> bool:
         """The user's own hardware costs nothing by the token, unless they give it a price."""
         return self.price is None and self.provider in (*IN_PROCESS, *SELF_HOSTED)
@@ -144,6 +157,25 @@ class JudgeSettings(RoleSettings):
     samples: int = Field(default=8, ge=1, le=128)
     temperature: float | None = Field(default=1, ge=0, le=2)
     top_p: float | None = Field(default=0.95, gt=0, le=1)
+
+
+def served_name(weights: str) -> str:
+    return f"decert-{weights}"
+
+
+class JurorSettings(JudgeSettings):
+    """A judge that gives verdicts, and no training data. `weights` is the digest of a trained judge's."""
+
+    weights: str | None = None
+    grammar: bool = False
+
+    @property
+    def identity(self) -> str:
+        return served_name(self.weights) if self.weights else self.model
+
+    @property
+    def uses_grammar(self) -> bool:
+        return self.grammar
 
 
 class VerifierSettings(RoleSettings):

@@ -1,7 +1,7 @@
 """All settings, resolved."""
 
 from functools import cached_property
-from typing import Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, PrivateAttr, model_validator
 
@@ -9,6 +9,7 @@ from decert.certificate.labels import NEARER_TO_ONE
 from decert.certificate.policy import BUILT_IN_POLICIES, Policy, name_key
 from decert.config.roles import JudgeSettings, ReflectionSettings, RoleName, RoleSettings, VerifierSettings
 from decert.config.training import TrainSettings
+from decert.data.pool import Name
 from decert.errors import InputError
 from decert.records import FieldError, Record
 from decert.selection import SelectionSettings
@@ -32,6 +33,14 @@ class ScoringSettings(Record):
     tau_loc: float | None = Field(default=None, gt=0, le=1)
 
 
+class VllmSettings(Record):
+    """For the servers that DeCert starts itself."""
+
+    options: list[Name] = Field(default_factory=list)
+    judge_port: int = Field(default=8090, ge=1, le=65535)
+    start_timeout: float = Field(default=1800, gt=0)
+
+
 class Config(Record):
     """Make one with `load_config`."""
 
@@ -42,12 +51,14 @@ class Config(Record):
     second_look: RoleSettings | None = None
     matcher: RoleSettings
     reflection: ReflectionSettings
+    examiner: RoleSettings
     pooled: bool = False
     policies: dict[str, Policy] = Field(default_factory=dict)
     default_domain: str | None = None
     scoring: ScoringSettings = ScoringSettings()
     selection: SelectionSettings = SelectionSettings()
     train: TrainSettings = TrainSettings()
+    vllm: VllmSettings = VllmSettings()
     seed: int = Field(default=0, ge=0, lt=2**32)
     _names_models: bool = PrivateAttr(default=True)
 
@@ -80,6 +91,14 @@ class Config(Record):
             if name_key(domain) == name_key(name):
                 return domain
         raise FieldError([field], f"{name!r} has no policy. These have one: {', '.join(self.known_policies)}")
+
+    def policy_for(self, domain: str | None) -> Policy:
+        return self.known_policies[self.domain_named(domain)]
+
+    def varied(self, **settings: Any) -> Self:
+        varied = self.model_copy(update=settings)
+        vars(varied).pop("known_policies", None)
+        return varied
 
     def settings_of(self, role: RoleName) -> list[RoleSettings]:
         return list(self.judges) if role == "judge" else list(filter(None, [getattr(self, role)]))

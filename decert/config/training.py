@@ -1,9 +1,11 @@
 """The settings of `decert train`. The defaults are the paper's (B.2)."""
 
+import math
 from typing import Literal
 
 from pydantic import Field
 
+from decert.errors import ConfigError
 from decert.records import Record
 
 Schedule = Literal["linear", "cosine", "constant_with_warmup"]
@@ -26,9 +28,13 @@ class StageSettings(Record):
     optimizer: Optimizer
     batch_size: int | None = Field(default=None, ge=1)
 
-    def batch_size_for(self, rows: int) -> int:
-        """Unless set, the paper's batch shrinks for small data, which it would finish within the warm-up."""
-        return self.batch_size or max(1, min(_PAPER_BATCH_SIZE, rows // _LEAST_STEPS_AN_EPOCH))
+    def batch_size_for(self, rows: int, processes: int = 1) -> int:
+        """Over all processes. Unless set, the paper's batch shrinks for small data, which it would finish within the
+        warm-up."""
+        if self.batch_size and self.batch_size % processes:
+            raise ConfigError(f"train: a batch_size of {self.batch_size} cannot be shared by {processes} processes")
+        fitting = max(1, min(_PAPER_BATCH_SIZE, rows // _LEAST_STEPS_AN_EPOCH))
+        return self.batch_size or math.ceil(fitting / processes) * processes
 
 
 class SftSettings(StageSettings):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from decert.data.files import Rows
 from decert.data.pool import Pool
 from decert.data.shapes import to_pools
 from decert.data.source import Data, source_name, source_rows
@@ -22,9 +23,13 @@ class Row(NamedTuple):
 
 
 def read_rows(data: Data, split: str | None = None) -> Iterator[Row]:
+    return understood(source_rows(data, split), source_name(data))
+
+
+def understood(rows: Rows, source: str) -> Iterator[Row]:
     given: dict[str, str] = {}
     made: Counter[str] = Counter()
-    for place, row in source_rows(data, split):
+    for place, row in rows:
         with located(place):
             pools = to_pools(row, place)
         for pool in pools:
@@ -38,4 +43,4 @@ def read_rows(data: Data, split: str | None = None) -> Iterator[Row]:
             given[name] = place
             yield Row(place, pool, row)
     if not given:
-        raise InputError(f"{source_name(data)}: there are no rows")
+        raise InputError(f"{source}: there are no rows")

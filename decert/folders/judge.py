@@ -5,9 +5,9 @@ from pathlib import Path
 
 from decert.config.training import TrainSettings
 from decert.errors import InputError
-from decert.folders.files import LOCK_FILE, write_record
+from decert.folders.files import LOCK_FILE, sha256_of, write_record
 from decert.folders.summary import JudgePrompt
-from decert.records import Record
+from decert.records import Record, digest
 from decert.stored import read_record
 
 JUDGE_FORMAT = 1
@@ -23,6 +23,13 @@ class StageSummary(Record):
     history: list[dict[str, float]]
 
 
+class Provenance(Record):
+    """`prompts` has the key of each prompt that was trained on, so that an evaluation can leave them out."""
+
+    source: str
+    prompts: list[str]
+
+
 class JudgeSummary(Record):
     """The content of judge.json, which is written last, so that it marks a whole judge."""
 
@@ -32,6 +39,7 @@ class JudgeSummary(Record):
     settings: TrainSettings
     sft: StageSummary
     dpo: StageSummary | None = None
+    data: Provenance | None = None
 
 
 class JudgeFolder:
@@ -47,6 +55,22 @@ class JudgeFolder:
 
     def summary(self) -> JudgeSummary | None:
         return read_record(self._summary, JudgeSummary) if self._summary.exists() else None
+
+    def read_summary(self) -> JudgeSummary:
+        if not (summary := self.summary()):
+            raise InputError(f"{self.path}: holds no finished judge (judge.json is missing). Run `decert train`.")
+        return summary
+
+    @property
+    def has_adapter(self) -> bool:
+        """An exported judge has whole weights instead."""
+        return (self.path / "adapter_config.json").exists()
+
+    def weights(self) -> str:
+        """A digest that tells this judge from every other, wherever it lies."""
+        if not (files := sorted(self.path.glob("*.safetensors"))):
+            raise InputError(f"{self.path}: holds no weights (*.safetensors)")
+        return digest(*map(sha256_of, files))[:12]
 
     def finish(self, summary: JudgeSummary) -> None:
         write_record(self._summary, summary)

@@ -44,13 +44,14 @@ class Counts(Record):
 
 
 class JudgePrompt(Record):
-    """The judge's messages, with the policies that fill them."""
+    """The judge's messages, with the policies that fill them. `tuned_on` has the prompt keys that shaped them."""
 
     instructions: str
     reply_form: str
     demos: ChatMessages = Field(default_factory=list)
     policies: dict[str, Policy]
     default_domain: str
+    tuned_on: list[str] = Field(default_factory=list)
 
 
 class RunSummary(Record):

@@ -1,42 +1,26 @@
 """The rows of public labelled sets."""
 
 import ast
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from pydantic import Field, TypeAdapter
 
-from decert.certificate.form import Claim, Side, Winner, other_side
+from decert.certificate.form import Claim, other_side
 from decert.certificate.labels import ReferenceIssue
+from decert.data.helpsteer3 import NUMBERED_RESPONSE, SIDES, helpsteer3_reasons, without_verdict
 from decert.data.pool import Pool
 from decert.data.shapes import to_pool
 from decert.evaluation.labelled.item import OVERALL, Item, Review
 from decert.evaluation.labelled.own import PolicyOf
 from decert.records import FieldError, Foreign
 
-_NUMBERED_RESPONSE = re.compile(r"@?\b(?:response|answer) ?(1|2|one|two)\b", re.I)
-_VERDICT = re.compile(
-    r"Response [AB] is (?:\w+ )?(?:better|worse) than Response [AB](?: overall)?"
-    r"(?:[.!]|$|,? (?:because|as|since)\b)\s*"
-)
 _FLAWS = {
     "factuality": ("correctness", "has a factual error"),
     "irrelevance": ("clarity", "has an irrelevant part"),
     "incomplete_ans": ("completeness", "is incomplete"),
 }
-_SIDES: dict[str, Side] = {"1": "A", "one": "A", "2": "B", "two": "B"}
 _TEXTS = TypeAdapter(list[str])
-
-
-class _Preference(Foreign):
-    score: float
-    reasoning: str | None = None
-
-
-class _HelpSteer3Labels(Foreign):
-    checklist: list[str] | None = Field(default=None, alias="human-checklist")
-    individual_preference: list[_Preference] = Field(default_factory=list)
 
 
 class _HaluRow(Foreign):
@@ -70,24 +54,6 @@ def public_item(row: Mapping[str, Any], policy_of: PolicyOf) -> Item | None:
     return next((read(row, policy_of) for mark, read in readers.items() if mark in row), None)
 
 
-def helpsteer3_reasons(row: Mapping[str, Any]) -> tuple[list[ReferenceIssue], str]:
-    """With who gave them."""
-    labels = _HelpSteer3Labels.model_validate(row)
-    reasons: list[tuple[str, Winner | None]]
-    if labels.checklist is None:
-        reasons = [
-            (each.reasoning or "", "A" if each.score < 0 else "B")
-            for each in labels.individual_preference
-            if each.score
-        ]
-        labelled_by = "HelpSteer3's human annotators"
-    else:
-        reasons = [(point, None) for point in labels.checklist]
-        labelled_by = "HelpSteer3's human annotators, with their reasons split into items by a model"
-    issues = [ReferenceIssue(issue=text, favors=side) for reason, side in reasons if (text := _without_verdict(reason))]
-    return issues, labelled_by
-
-
 def _helpsteer3(row: Mapping[str, Any], policy_of: PolicyOf) -> Item:
     pool, (issues, labelled_by) = to_pool(row), helpsteer3_reasons(row)
     # Only HelpSteer3-Atomic's test rows carry models' checklists too.
@@ -98,7 +64,7 @@ def _helpsteer3(row: Mapping[str, Any], policy_of: PolicyOf) -> Item:
 def _haluquestqa(row: Mapping[str, Any], policy_of: PolicyOf) -> Item:
     read = _HaluRow.model_validate(row)
     pair = {"prompt": read.question_text, "response_a": read.ans1_text, "response_b": read.ans2_text}
-    pool = Pool.model_validate({**pair, "winner": _SIDES[read.ans_preference[-1]]})
+    pool = Pool.model_validate({**pair, "winner": SIDES[read.ans_preference[-1]]})
     return Item(pool, policy_of("general"), "HaluQuestQA's human experts", 2, list(_flaws(row)), True)
 
 
@@ -109,9 +75,9 @@ def _flaws(row: Mapping[str, Any]) -> Iterator[ReferenceIssue]:
             raise FieldError([f"{kind}_label"], f"should have as many items as {kind}_span and {kind}_reason")
         for answer, span, reason in zip(answers, spans, reasons, strict=True):
             if answer in ("answer1", "answer2"):  # and not the question
-                side = _SIDES[answer[-1]]
-                place = "" if _NUMBERED_RESPONSE.fullmatch(span.strip(": ")) else f' at "{span}"'
-                text = f"Response {side} {flaw}{place}: {_without_verdict(reason)}"
+                side = SIDES[answer[-1]]
+                place = "" if NUMBERED_RESPONSE.fullmatch(span.strip(": ")) else f' at "{span}"'
+                text = f"Response {side} {flaw}{place}: {without_verdict(reason)}"
                 yield ReferenceIssue(issue=text, criterion=criterion, favors=other_side(side))
 
 
@@ -134,10 +100,3 @@ def _metacritique(row: Mapping[str, Any], policy_of: PolicyOf) -> Item:
     pool = Pool.model_validate({"prompt": read.question, "response_a": read.response, "response_b": ""})
     labelled_by = "MetaCritique's human annotators, on claims split by GPT-4"
     return Item(pool, policy_of("general"), labelled_by, 1, issues, reviews=reviews)
-
-
-def _without_verdict(reason: str) -> str:
-    """A sentence that only names the winner is no issue, and would match any issue that leans its way."""
-    lettered = _NUMBERED_RESPONSE.sub(lambda named: f"Response {_SIDES[named[1].lower()]}", " ".join(reason.split()))
-    # What follows "because" may begin with "it", so the subject stays.
-    return _VERDICT.sub(lambda said: "" if said[0].rstrip()[-1] in ".!AB" else f"{said[0][:10]}: ", lettered).strip()

@@ -86,17 +86,13 @@ def read_labelled(
     return Labelled(name, items, +left_out)
 
 
-def policies_of(config: Config) -> PolicyOf:
-    return lambda domain: config.known_policies[config.domain_named(domain)]
-
-
 def _public_items(name: str, config: Config, left_out: Counter[str]) -> Iterator[Item]:
     """The user cannot mend a row of someone else's set, so a bad one is counted."""
 
     def readable(rows: Iterable[tuple[str, Any]]) -> Iterator[Item]:
         for place, row in rows:
             try:
-                yield _item(place, row, policies_of(config), name)
+                yield _item(place, row, config.policy_for, name)
             except InputError:
                 left_out["unreadable"] += 1
 
@@ -109,7 +105,7 @@ def _public_items(name: str, config: Config, left_out: Counter[str]) -> Iterator
 
 
 def _own_items(data: Data | None, config: Config, name: str) -> Iterator[Item]:
-    policy_of, labelled_by = policies_of(config), f"whoever labelled {name}"
+    policy_of, labelled_by = config.policy_for, f"whoever labelled {name}"
     if data is None:
         rows, policy_of, labelled_by = json_lines(SAMPLE), _built_in_policy, "a model"
     else:

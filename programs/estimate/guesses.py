@@ -9,6 +9,8 @@ from pydantic_core import to_json
 from decert.building.work import Work
 from decert.certificate.form import Certificate, Claim, Side, Winner, other_side
 from decert.certificate.labels import Issue, Match, Support
+from decert.certificate.policy import Policy
+from decert.data.pool import Pool
 from decert.programs.gateway.call import Call
 from decert.signatures.verifier import in_runs
 
@@ -21,28 +23,40 @@ _CLAIM_WORDS = 32
 
 
 class Guesses:
-    def __init__(self, work: Work) -> None:
-        self._work, self._random, self._serial = work, Random(work.pool.id), count()
+    """With no `work`, the claims of a call are taken for one right certificate."""
+
+    def __init__(self, pool: Pool, work: Work | None = None) -> None:
+        self._pool, self._work, self._random, self._serial = pool, work, Random(pool.id), count()
         [kind] = self._random.choices(list(_POOL_KINDS), list(_POOL_KINDS.values()))
         self._share_right = {"all wrong": 0, "all right": 1, "mixed": 0.5}[kind]
 
     def reply_to(self, call: Call) -> str:
         inputs = call.request.inputs
         if call.role == "judge":
-            return self._certificate().render()
+            return self._certificate(inputs["policy"]).render()
         if call.role == "analyzer":
-            return to_json({"issues": self._issues()}).decode()
+            return to_json({"issues": self._issues(inputs["policy"])}).decode()
         if call.role == "verifier":
             return to_json({"support": in_runs(inputs["claims"], self._support(inputs["claims"]))}).decode()
         if call.role == "second_look":
             return to_json({"finding": {"reason": self._sentence(), "label": "no"}}).decode()
+        if call.role == "examiner":
+            edit = {
+                "response": "A",
+                "old": inputs["response_a"][:200],
+                "new": self._sentence(),
+                "now": self._sentence(),
+            }
+            return to_json(
+                {"flaws": [{"claim": 1, "flaw": "non_sequitur"}]} if "claims" in inputs else {"edit": edit}
+            ).decode()
         return to_json({"matches": self._matches(len(inputs["issues"]), inputs["claims"])}).decode()
 
-    def _certificate(self) -> Certificate:
-        winner: Side = "A" if self._work.pool.winner == "A" else "B"
+    def _certificate(self, policy: Policy) -> Certificate:
+        winner: Side = "A" if self._pool.winner == "A" else "B"
         verdict = winner if self._random.random() < self._share_right else other_side(winner)
         claims: list[Claim] = []
-        for criterion in self._work.policy.criteria:
+        for criterion in policy.criteria:
             claims += [Claim(criterion=criterion, text=self._sentence(), side=side) for side in ("A", "B")]
             winners: list[Winner] = [verdict, verdict, verdict, "tie", other_side(verdict)]
             result, parents = self._random.choice(winners), (len(claims) - 1, len(claims))
@@ -50,8 +64,8 @@ class Guesses:
         blocks = tuple(index // 3 for index in range(len(claims)))
         return Certificate(claims=tuple(claims), blocks=blocks, decision=self._sentence(), verdict=verdict)
 
-    def _issues(self) -> list[Issue]:
-        criterion = next(iter(self._work.policy.criteria))
+    def _issues(self, policy: Policy) -> list[Issue]:
+        criterion = next(iter(policy.criteria))
         return [
             Issue(issue=self._sentence(), criterion=criterion, importance=self._random.randint(1, 3), favors="A")
             for _ in range(_ISSUES)
@@ -75,6 +89,8 @@ class Guesses:
 
     def _certificates_in(self, claims: list[Claim]) -> list[tuple[bool, list[int]]]:
         """Whether each is right, and where its claims stand in the list."""
+        if self._work is None:
+            return [(True, list(range(len(claims))))]
         places = {claim.text: place for place, claim in enumerate(claims)}
         return [
             (self._work.is_right(index), [places[claim.text] for claim in certificate.claims])

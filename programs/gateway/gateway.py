@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Coroutine
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from functools import partial
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from decert.calls import ChatRequest, Reply
-from decert.config.roles import RoleName, RoleSettings
+from decert.config.roles import JurorSettings, RoleName, RoleSettings
 from decert.errors import BadReply, CallFailed, DecertError, EndpointError, NotAsked, RateLimited, Unavailable
 from decert.folders.call_store import CallStore
 from decert.programs.batch.batches import Batches
@@ -22,6 +23,7 @@ from decert.programs.gateway.endpoint import Endpoint
 from decert.programs.gateway.ledger import Ledger
 from decert.programs.gateway.replay import Replay
 from decert.programs.gateway.replica import Replica
+from decert.programs.gateway.served import require_served
 from decert.terminal import Terminal
 
 Result = TypeVar("Result")
@@ -63,6 +65,10 @@ class Gateway(Replay):
     def reason_to_stop(self) -> str | None:
         return self._breaker.reason or self.ledger.refusal
 
+    @property
+    def has_given_up(self) -> bool:
+        return self.stopped.done() or self._breaker.reason is not None
+
     async def ask(self, role: RoleName, settings: RoleSettings, request: ChatRequest) -> list[Reply]:
         """Raises `CallFailed` if this request has no answer, `NotAsked` if it was not sent, and another `DecertError`
         if the run cannot go on."""
@@ -85,6 +91,15 @@ class Gateway(Replay):
         if self.stopped.done():
             self.stopped.result()
         return job.result()
+
+    async def run_async(self, work: Coroutine[Any, Any, Result]) -> Result:
+        """From any other event loop."""
+        try:
+            return await asyncio.wrap_future(self.jobs.submit(work))
+        except asyncio.CancelledError:
+            if self.stopped.done():  # the error that ended the run cancels the calls that wait
+                self.stopped.result()
+            raise
 
     def run_batches(self) -> bool:
         """Sends the requests that wait for a batch, and waits for those and for an earlier run's. False if there
@@ -125,6 +140,9 @@ class Gateway(Replay):
         async def connect() -> None:
             for replica in await endpoint.connect():
                 self._terminal.say(f"{replica.address} cannot be reached. The other replicas take its share.")
+            if isinstance(settings, JurorSettings) and settings.weights and not settings.in_process:
+                for replica in (each for each in endpoint.replicas if not each.is_down):
+                    await asyncio.to_thread(require_served, settings, str(replica.address))
 
         if endpoint not in self._connecting:
             self._connecting[endpoint] = self.jobs.start(connect())
@@ -133,7 +151,7 @@ class Gateway(Replay):
 
     async def _open(self, first: Call) -> None:
         check_access(self._cast)
-        self._terminal.say(hosts_notice(self._cast))
+        self._terminal.say_once(hosts_notice(self._cast))
         with naming(first.role, first.settings):
             await self._connected(first.settings)  # before the slow imports
         for role, settings in self._cast:

@@ -42,4 +42,6 @@ def chat_arguments(settings: RoleSettings, request: ChatRequest, count: int) -> 
     if request.form.schema:
         schema = {"name": "reply", "strict": True, "schema": request.form.schema}
         arguments["response_format"] = {"type": "json_schema", "json_schema": schema}
+    elif request.form.regex and settings.uses_grammar:
+        arguments["extra_body"] = {**arguments["extra_body"], "structured_outputs": {"regex": request.form.regex}}
     return arguments

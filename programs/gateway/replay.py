@@ -43,9 +43,9 @@ class Replay(ABC):
         """At least one of the missing replies, by sample number."""
 
     async def ask(self, role: RoleName, settings: RoleSettings, request: ChatRequest) -> list[Reply]:
-        constraint = request.form.schema or (request.form.regex if settings.in_process else None)
+        constraint = request.form.schema or (request.form.regex if settings.uses_grammar else None)
         address = self._store.known_as(settings.model, settings.addresses)
-        key = digest(settings.model, address, parameters_of(settings), request.messages, constraint)
+        key = digest(settings.identity, address, parameters_of(settings), request.messages, constraint)
         if (noted := _noted.get()) is not None:
             noted.add(key)
         # Equal requests wait for each other, so that they share one reply, as they will on a rerun.

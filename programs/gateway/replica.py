@@ -21,7 +21,7 @@ class Replica:
 
     def __init__(self, address: str | None, roles: Sequence[RoleSettings]) -> None:
         self.address = address
-        self.concurrency = min(1 if role.in_process else role.concurrency for role in roles)
+        self.concurrency = min(1 if role.provider == "nli" else role.concurrency for role in roles)
         self.slots = asyncio.Semaphore(self.concurrency)
         self.load = 0
         self.is_down = False

@@ -1,5 +1,6 @@
 """Constrained decoding: masks every token that would break the reply's form."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,21 +15,27 @@ _LONGEST_STRING = 200
 
 
 class GrammarMask(LogitsProcessor):
-    def __init__(self, vocabulary: LLTokenizer, form: ReplyForm, count: int) -> None:
-        matcher = LLMatcher(vocabulary, _grammar(form), log_level=0)
-        if matcher.is_error():
-            raise CallFailed(f"the reply's grammar cannot be used: {matcher.get_error()}")
-        self._matchers = [matcher.deep_copy() for _ in range(count)]
+    """`forms` has one for each row of the batch, or None for a row that is free."""
+
+    def __init__(self, vocabulary: LLTokenizer, forms: Sequence[ReplyForm | None]) -> None:
+        self._matchers = {row: _matcher(vocabulary, form) for row, form in enumerate(forms) if form}
         self._has_begun = False
 
     def __call__(self, input_ids: Any, scores: Any) -> Any:
-        if self._has_begun:
-            for matcher, token in zip(self._matchers, input_ids[:, -1].tolist(), strict=True):
-                if not matcher.is_stopped():
-                    matcher.consume_token(token)
+        forbidden = np.zeros(scores.shape, bool)
+        for row, matcher in self._matchers.items():
+            if self._has_begun and not matcher.is_stopped():
+                matcher.consume_token(int(input_ids[row, -1]))
+            forbidden[row] = np.frombuffer(matcher.compute_logit_bias(), np.uint8) == 0
         self._has_begun = True
-        allowed = np.stack([np.frombuffer(matcher.compute_logit_bias(), np.uint8) for matcher in self._matchers])
-        return scores.masked_fill(torch.from_numpy(allowed == 0).to(scores.device), -torch.inf)
+        return scores.masked_fill(torch.from_numpy(forbidden).to(scores.device), -torch.inf)
+
+
+def _matcher(vocabulary: LLTokenizer, form: ReplyForm) -> LLMatcher:
+    matcher = LLMatcher(vocabulary, _grammar(form), log_level=0)
+    if matcher.is_error():
+        raise CallFailed(f"the reply's grammar cannot be used: {matcher.get_error()}")
+    return matcher
 
 
 def _grammar(form: ReplyForm) -> str:

@@ -6,9 +6,10 @@ from typing import Any
 
 import torch
 import transformers
-from transformers import AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from decert.errors import ConfigError
+from decert.folders.judge import JudgeFolder
 
 
 def device() -> torch.device:
@@ -23,9 +24,32 @@ def has_fast_bf16() -> bool:
     return device().type == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 
 
-def load_model(auto_class: Any, name: str) -> Any:
+def load_model(auto_class: Any, name: str, **options: Any) -> Any:
     with _loading(name):
-        return auto_class.from_pretrained(name, dtype=torch.bfloat16 if has_fast_bf16() else torch.float32)
+        return auto_class.from_pretrained(
+            name, **{"dtype": torch.bfloat16 if has_fast_bf16() else torch.float32, **options}
+        )
+
+
+def load_chat_model(name: str) -> Any:
+    """`name` may be an adapter's folder. The adapter stays apart, since merging it in bf16 rounds much of it away."""
+    has_adapter = JudgeFolder(name).has_adapter
+    return _with_adapter(name).get_base_model() if has_adapter else load_model(AutoModelForCausalLM, name)
+
+
+def merged(folder: str) -> Any:
+    """In the base's own precision."""
+    return _with_adapter(folder, dtype="auto").merge_and_unload(safe_merge=True)
+
+
+def _with_adapter(folder: str, **options: Any) -> Any:
+    from peft import PeftConfig, PeftModel
+
+    with _loading(folder):
+        base = load_model(
+            AutoModelForCausalLM, str(PeftConfig.from_pretrained(folder).base_model_name_or_path), **options
+        )
+        return PeftModel.from_pretrained(base, folder)
 
 
 def load_tokenizer(name: str) -> Any:

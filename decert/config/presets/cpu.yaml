@@ -1,5 +1,5 @@
 judges:
-  - {model: local/HuggingFaceTB/SmolLM2-135M-Instruct, samples: 4, temperature: 0.8, max_tokens: 8192}
+  - {model: local/HuggingFaceTB/SmolLM2-135M-Instruct, samples: 4, temperature: 0.8}
 analyzer: {model: local/HuggingFaceTB/SmolLM2-360M-Instruct, max_tokens: 8192}
 verifier: {model: nli/MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli}
 matcher: {model: nli/MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli}

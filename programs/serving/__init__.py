@@ -1,0 +1,1 @@
+"""vLLM servers that DeCert starts itself."""
