@@ -1,13 +1,13 @@
 """Figures with 95% intervals, from counts that are kept by prompt."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from decert.figure import Figure
+from decert.figure import Figure, Gain
 
 Counts = Mapping[str, float]
 # Of the sums of the counts, by name. It is also given arrays of sums.
@@ -32,26 +32,28 @@ def summed(all_counts: Iterable[Counts]) -> Counts:
 
 
 def figure_of(statistic: Statistic, counted: Iterable[tuple[str, Counts]], *, paired: bool = False) -> Figure | None:
-    """A bootstrap over the prompts that `counted` names, widened for small samples. None if nothing was counted.
-
-    A bootstrap takes a few labels that all agree for certainty. So unless the statistic is a `paired` difference, the
-    interval also spans Jeffreys' for independent counts.
-    """
+    """`counted` names the prompt of each count."""
     prompts: dict[str, list[Counts]] = defaultdict(list)
     for prompt, counts in counted:
         prompts[prompt].append(counts)
     rows = list(map(summed, prompts.values()))
     names = sorted({name for row in rows for name in row})
-    table = np.array([[row[name] for name in names] for row in rows])
-    if not names or not np.isfinite(value := _applied(statistic, names, table.sum(0))):
+    return bootstrapped(statistic, names, np.array([[row[name] for name in names] for row in rows]), paired=paired)
+
+
+def bootstrapped(statistic: Statistic, names: Sequence[str], table: Any, *, paired: bool = False) -> Figure | None:
+    """A bootstrap over the rows of `table`, one a prompt, widened for small samples. None if nothing was counted.
+
+    A bootstrap takes a few labels that all agree for certainty. So unless the statistic is a `paired` difference, the
+    interval also spans Jeffreys' for independent counts.
+    """
+    if not table.size or not np.isfinite(value := _applied(statistic, names, table.sum(0))):
         return None
     size, random = len(table), np.random.default_rng(0)
     if size < (LEAST_PAIRED_PROMPTS if paired else _LEAST_PROMPTS):
         return Figure(value=value, low=None, high=None, prompts=size)
-    chances = np.full(size, 1 / size)
-    sums = np.vstack(
-        [random.multinomial(size, chances, _DRAWS_AT_ONCE) @ table for _ in range(_DRAWS // _DRAWS_AT_ONCE)]
-    )
+    kinds, repeats = np.unique(table, axis=0, return_counts=True)  # most prompts count alike, and are drawn as one
+    sums = _in_parts(lambda draws: random.multinomial(size, repeats / size, draws) @ kinds)
     tail = ndtr(np.sqrt(size / (size - 1)) * stdtrit(size - 1, 0.025))  # Hesterberg's expanded percentile
     ends = [value, *np.nanquantile(_applied(statistic, names, sums), [tail, 1 - tail])]
     if not paired:
@@ -60,13 +62,20 @@ def figure_of(statistic: Statistic, counted: Iterable[tuple[str, Counts]], *, pa
     return Figure(value=value, low=min(ends), high=max(ends), prompts=size)
 
 
+def tested_gain(statistic: Statistic, names: Sequence[str], before: Any, after: Any) -> Gain | None:
+    """The two tables have a row for each prompt. The p-value is that of exchanging the two at random within each."""
+    gain, both = _gain_in(statistic), [f"{mark}{name}" for mark in "<>" for name in names]
+    if not (figure := bootstrapped(gain, both, table := np.hstack([before, after]), paired=True)):
+        return None
+    kinds, repeats = np.unique(table, axis=0, return_counts=True)
+    change, random = np.roll(kinds, len(names), axis=1) - kinds, np.random.default_rng(0)
+    sums = table.sum(0) + _in_parts(lambda draws: random.binomial(repeats, 0.5, (draws, len(kinds))) @ change)
+    as_large = np.count_nonzero(abs(_applied(gain, both, sums)) >= abs(figure.value) - 1e-9)
+    return Gain(**vars(figure), p_value=(as_large + 1) / (_DRAWS + 1))
+
+
 def gain_of(statistic: Statistic, pairs: Iterable[tuple[str, Counts, Counts]]) -> Figure | None:
     """How far the second counts of each prompt score above the first."""
-
-    def gain(sums: Mapping[str, Any]) -> Any:
-        before, after = ({name[1:]: sums[name] for name in sums if name[0] == mark} for mark in "<>")
-        return statistic(after) - statistic(before)
-
     marked = (
         (
             prompt,
@@ -74,9 +83,21 @@ def gain_of(statistic: Statistic, pairs: Iterable[tuple[str, Counts, Counts]]) -
         )
         for prompt, *sides in pairs
     )
-    return figure_of(gain, marked, paired=True)
+    return figure_of(_gain_in(statistic), marked, paired=True)
 
 
-def _applied(statistic: Statistic, names: list[str], sums: Any) -> Any:
+def _gain_in(statistic: Statistic) -> Statistic:
+    def gain(sums: Mapping[str, Any]) -> Any:
+        before, after = ({name[1:]: sums[name] for name in sums if name[0] == mark} for mark in "<>")
+        return statistic(after) - statistic(before)
+
+    return gain
+
+
+def _in_parts(draw: Callable[[int], Any]) -> Any:
+    return np.vstack([draw(_DRAWS_AT_ONCE) for _ in range(_DRAWS // _DRAWS_AT_ONCE)])
+
+
+def _applied(statistic: Statistic, names: Sequence[str], sums: Any) -> Any:
     with np.errstate(invalid="ignore", divide="ignore"):
         return statistic(dict(zip(names, sums.T, strict=True)))

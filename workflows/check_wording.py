@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from decert.config.roles import RoleName
 from decert.config.settings import AUDITORS
 from decert.evaluation.report import CONFIGURED, CheckReport, RoleReport
 from decert.folders.summary import Usage
 from decert.optimize.report import OptimizeReport
 from decert.terminal import dollars
-from decert.workflows.wording import FAILURES_SHOWN, by_role, listed, table
+from decert.workflows.wording import by_role, columns, listed, some_of, table
 
 
 def describe_check(report: CheckReport, folder: Path) -> str:
@@ -20,7 +21,7 @@ def describe_check(report: CheckReport, folder: Path) -> str:
             parts.append(_side_by_side(role, reports))
     if report.selection:
         rows = [[setup, str(figure)] for setup, figure in report.selection.items()]
-        parts.append(_columns([["Setup", "selects the labels' pair"], *rows]))
+        parts.append(columns([["Setup", "selects the labels' pair"], *rows]))
     if rates := report.perturbations:
         scores = list(next(iter(rates.values())))
         rows = [
@@ -28,9 +29,9 @@ def describe_check(report: CheckReport, folder: Path) -> str:
             for edit, each in rates.items()
         ]
         parts.append(
-            _columns([["Success on edits", *scores, "n"], *rows]) + f"\nDrawn in {folder / 'perturbations.png'}"
+            columns([["Success on edits", *scores, "n"], *rows]) + f"\nDrawn in {folder / 'perturbations.png'}"
         )
-    parts += [table(by_role(report.usage)), "\n".join(_verdicts(report))]
+    parts += [table(by_role(report.usage)), "\n".join(verdicts(report))]
     return "\n\n".join(filter(None, parts))
 
 
@@ -70,7 +71,7 @@ def _side_by_side(role: str, reports: Sequence[RoleReport]) -> str:
     rows.append(["prompts", *(f"{each.prompts:,}" for each in reports)])
     rows.append(["calls, tokens, cost", *(_cost(each.usage) for each in reports)])
     rows.append(["verdict", *(each.verdict for each in reports)])
-    return _columns([[role.capitalize(), *(each.setup for each in reports)], *rows])
+    return columns([[role.capitalize(), *(each.setup for each in reports)], *rows])
 
 
 def _cost(usage: Usage) -> str:
@@ -78,9 +79,9 @@ def _cost(usage: Usage) -> str:
     return f"{usage.calls:,}, {usage.input_tokens + usage.output_tokens:,}, {cost}"
 
 
-def _verdicts(report: CheckReport) -> Iterator[str]:
+def verdicts(report: CheckReport, roles: Sequence[RoleName] = AUDITORS) -> Iterator[str]:
     measured = {each.role: each for each in report.roles if each.setup == CONFIGURED}
-    for role in AUDITORS:
+    for role in roles:
         if each := measured.get(role):
             yield f"{each.verdict.upper():<5} The {role} ({each.auditor}): {each.reason}."
         else:
@@ -89,11 +90,6 @@ def _verdicts(report: CheckReport) -> Iterator[str]:
         yield "The analyzer is scored by that matcher, so it may be better than it looks."
     if report.failures:
         yield f"Calls failed {len(report.failures):,} times, and those rows are left out. A rerun retries them."
-        yield from (f"  {failure.id}: {failure.reason}" for failure in report.failures[:FAILURES_SHOWN])
+        yield from some_of(report.failures)
     if any(each.problems for each in report.endpoints):
-        yield "An endpoint has a problem: see above."
-
-
-def _columns(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        yield "An endpoint has a problem: see above, or check.json."

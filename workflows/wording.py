@@ -1,7 +1,7 @@
 """Summaries in words, for the terminal."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import mean
 from typing import TYPE_CHECKING
@@ -12,9 +12,10 @@ if TYPE_CHECKING:
     from decert.building.estimate import Estimate
     from decert.folders.judge import JudgeSummary, StageSummary
     from decert.folders.standings import Standing
-    from decert.folders.summary import RunSummary, Usage
+    from decert.folders.summary import Failure, RunSummary, Usage
+    from decert.workflows.judge import JudgingSummary
 
-FAILURES_SHOWN = 3
+_FAILURES_SHOWN = 3
 _LABEL_KINDS = {"issues": "pools", "support": "judgments", "matches": "judgments"}
 
 
@@ -46,7 +47,7 @@ def describe_run(summary: "RunSummary", folder: Path) -> str:
     lines = [table(rows)]
     if counts.failures:
         lines.append(f"Calls failed for {len(counts.failures):,} pools. Run the same command again to retry them.")
-        lines += [f"  {failure.id}: {failure.reason}" for failure in counts.failures[:FAILURES_SHOWN]]
+        lines += some_of(counts.failures)
     if summary.stopped:
         lines.append(f"Stopped early: {summary.stopped}")
     return "\n".join(lines)
@@ -60,7 +61,7 @@ def estimated_total(estimate: "Estimate") -> str:
 def describe_estimate(estimate: "Estimate") -> str:
     total = estimated_total(estimate)
     spent = [("Spent", f"{dollars(estimate.spent)} so far")] if estimate.spent else []
-    return table([("Pools", f"{estimate.pools:,}"), *spent, *by_role(estimate.usage), ("Estimate", total)])
+    return table([("Pairs", f"{estimate.pools:,}"), *spent, *by_role(estimate.usage), ("Estimate", total)])
 
 
 def describe_judge(summary: "JudgeSummary", folder: Path) -> str:
@@ -70,8 +71,27 @@ def describe_judge(summary: "JudgeSummary", folder: Path) -> str:
     )
 
 
+def describe_judging(summary: "JudgingSummary", path: Path) -> str:
+    rows = [("Pairs", f"{listed(summary.statuses)}, in {path}"), *by_role(summary.usage)]
+    lines = [table(rows)]
+    if summary.orders_disagree:
+        lines.append(f"The two orders disagree on {summary.orders_disagree:,} pairs.")
+    if summary.failures:
+        lines.append(f"Calls failed for {len(summary.failures):,} pairs. Run the same command again to retry them.")
+    return "\n".join([*lines, *some_of(summary.failures)])
+
+
 def table(rows: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"{name:<12} {value}" for name, value in rows)
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def some_of(failures: Sequence["Failure"]) -> list[str]:
+    return [f"  {failure.id}: {failure.reason}" for failure in failures[:_FAILURES_SHOWN]]
 
 
 def by_role(usage: Mapping[str, "Usage"]) -> list[tuple[str, str]]:

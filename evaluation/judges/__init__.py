@@ -1,0 +1,1 @@
+"""The evaluation of judges: their verdicts, and their reasons."""

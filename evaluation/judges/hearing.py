@@ -1,0 +1,92 @@
+"""Puts the pairs to the judges, one judge after another, so that only one model is in memory."""
+
+import gc
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from decert.building.estimate import Estimate
+from decert.errors import CallFailed
+from decert.evaluation.judges.cases import Docket, Material
+from decert.evaluation.judges.outcome import Outcome, Showing
+from decert.evaluation.judges.rationale import Examiner, roles_for
+from decert.folders.call_store import CallStore
+from decert.folders.files import writing
+from decert.programs.estimate.guesses import Guesses
+from decert.programs.estimate.rehearsal import Rehearsal
+from decert.programs.gateway.cast import Cast
+from decert.programs.gateway.gateway import Gateway
+from decert.programs.gateway.replay import Replay
+from decert.programs.judging.juror import Juror
+from decert.programs.judging.ruling import Ruling, rule
+from decert.programs.judging.seat import Seat
+from decert.programs.stream import in_order
+from decert.terminal import Terminal
+
+
+class Hearings:
+    def __init__(self, seats: Mapping[str, Seat], docket: Docket, measures: Sequence[str]) -> None:
+        self._seats, self._docket, self._measures = seats, docket, measures
+        self._casts = {name: seat.cast(roles_for(measures)) for name, seat in seats.items()}
+
+    @property
+    def cast(self) -> Cast:
+        return [member for cast in self._casts.values() for member in cast]
+
+    def rehearse(self, store: CallStore, most: int) -> Estimate:
+        with closing(Rehearsal(store, [case.row for case in self._docket.cases], most)) as rehearsal:
+            hearings = [_Hearing(seat, self._measures, rehearsal) for seat in self._seats.values()]
+
+            async def before_each(material: Material) -> None:
+                for hearing in hearings:
+                    await hearing.heard(material)
+
+            for material in self._docket.materials(rehearsal.drawn):
+                rehearsal.take(Guesses(material.pool), before_each(material))
+        return rehearsal.estimate(len(self._docket.cases))
+
+    def hold(self, store: CallStore, folder: Path, max_cost: float | None, terminal: Terminal) -> list[Showing]:
+        showings = []
+        for number, (name, seat) in enumerate(self._seats.items()):
+            path = folder / f"verdicts-{number + 1}-{'-'.join(re.findall(r'[A-Za-z0-9.]+', name))[-60:]}.jsonl"
+            with closing(Gateway(self._casts[name], store, terminal, max_cost)) as gateway:
+                outcomes = self._outcomes(name, _Hearing(seat, self._measures, gateway), gateway, path, terminal)
+            overlap = None if seat.seen is None else self._docket.overlap[number]
+            showings.append(Showing(name, outcomes, str(path), overlap, seat.settings.weights))
+            del gateway
+            gc.collect()  # two models may not fit
+        return showings
+
+    def _outcomes(
+        self, name: str, hearing: "_Hearing", gateway: Gateway, path: Path, terminal: Terminal
+    ) -> list[Outcome]:
+        outcomes = []
+        with writing(path) as draft, terminal.progress(name, len(self._docket.cases), note=gateway.ledger) as advance:
+            for ruling, outcome in in_order(self._docket.materials(), hearing.heard, gateway, advance):
+                draft.add(ruling.model_dump_json())
+                outcomes.append(outcome)
+        return outcomes
+
+
+class _Hearing:
+    def __init__(self, seat: Seat, measures: Sequence[str], gateway: Replay) -> None:
+        self._juror = Juror(seat, gateway)
+        examiner = Examiner(self._juror, gateway)
+        self._measures = [getattr(examiner, name) for name in measures]
+
+    async def heard(self, material: Material) -> tuple[Ruling, Outcome]:
+        pool = material.pool
+        [original], [swapped] = await self._juror.in_both_orders(pool)
+        rates: dict[str, tuple[float, float]] = {
+            "valid_certificates": (sum(not (each.invalid or each.failure) for each in (original, swapped)), 2)
+        }
+        shown = pool.in_hash_order() if pool.unordered else pool
+        first, problem = original if shown is pool else swapped, None
+        for measure in () if first.failure else self._measures:
+            try:
+                rates |= await measure(shown, first, material.checklist)
+            except CallFailed as failure:
+                problem = str(failure)
+        outcome = Outcome(original.verdict, swapped.verdict, rates, original.failure or swapped.failure, problem)
+        return rule(pool.id, [original, swapped]), outcome

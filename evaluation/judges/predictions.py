@@ -1,0 +1,72 @@
+"""Verdicts that were made elsewhere: our own form, LLMBar's result.json, or JudgeBench's outputs."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasChoices, BeforeValidator, Field
+
+from decert.certificate.form import Side
+from decert.data.pool import Name
+from decert.data.reader import understood
+from decert.data.recorded import recorded_judgments
+from decert.data.source import Data, source_name, source_rows
+from decert.errors import InputError
+from decert.evaluation.judges.cases import Docket
+from decert.evaluation.judges.outcome import Outcome, Showing
+from decert.records import FieldError, Foreign, located
+
+
+def _side_or_none(verdict: Any) -> Any:
+    if not isinstance(verdict, str):
+        return verdict
+    return None if (word := verdict.strip().upper()) in ("", "TIE", "NULL", "NONE") else word
+
+
+Verdict = Annotated[Literal["A", "B"] | None, BeforeValidator(_side_or_none)]
+
+
+class _Prediction(Foreign):
+    """In a file from `decert judge`, `verdict` is that of both orders together."""
+
+    id: Name
+    verdict: Verdict = Field(validation_alias=AliasChoices("original_verdict", "verdict"))
+    swapped_verdict: Verdict
+
+
+def predicted(name: str, data: Data, docket: Docket) -> Showing:
+    found: dict[str, Outcome] = {}
+    for place, pair, verdict, swapped_verdict in _predictions(data):
+        if pair in found:
+            raise InputError(f"{place}: id: {pair!r} has two predictions")
+        found[pair] = Outcome(verdict, swapped_verdict)
+    if docket.ids.isdisjoint(found):
+        raise InputError(
+            f"{source_name(data)}: none of its ids is in {docket.name}, where one is {docket.cases[0].id!r}. "
+            "`decert inspect` shows them."
+        )
+    missing = Outcome(None, None, failure="it has no prediction")
+    outcomes = [found.get(case.id, missing) for case in docket.cases]
+    return Showing(name, outcomes, source_name(data), unknown_ids=len(found.keys() - docket.ids))
+
+
+def _predictions(data: Data) -> Iterator[tuple[str, str, Side | None, Side | None]]:
+    rows = source_rows(data)
+    if not (first := next(rows, None)):
+        raise InputError(f"{source_name(data)}: there are no rows")
+    with located(first[0]):
+        is_recorded = recorded_judgments(first[1]) is not None
+    if is_recorded:
+        for place, pool, row in understood(chain([first], rows), source_name(data)):
+            with located(place):
+                if (judgments := recorded_judgments(row)) is None:
+                    raise FieldError((), "has no recorded verdicts, though the first row has")
+            verdicts = {each.swapped: each.verdict for each in judgments if each.verdict != "tie"}
+            yield place, str(pool.id), verdicts.get(False), verdicts.get(True)
+        return
+    for place, row in chain([first], rows):
+        with located(place):
+            if isinstance(row, dict) and not {"verdict", "original_verdict"} & row.keys():
+                raise FieldError(["verdict"], "is missing. A prediction has id, verdict and swapped_verdict.")
+            read = _Prediction.model_validate(row)
+        yield place, read.id, read.verdict, read.swapped_verdict
