@@ -1,6 +1,6 @@
 """Turns a run's rows into the very tokens that the judge will meet when it is served."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ class Examples:
 
     rows: list[list[Tokens]]
     too_long: list[str]
+    ids: list[str | None] = field(default_factory=list)
 
 
 def read_examples(path: Path, kind: type[SftRow | DpoRow], tokenizer: Any, max_length: int) -> Examples:
@@ -39,6 +40,7 @@ def read_examples(path: Path, kind: type[SftRow | DpoRow], tokenizer: Any, max_l
             examples.too_long.append(row.id or place)
         else:
             examples.rows.append([np.array(tokens, np.int32) for tokens in (prompt, *completions)])
+            examples.ids.append(row.id)
     return examples
 
 

@@ -1,28 +1,35 @@
 """Trains a judge from a run folder: SFT, then DPO against the SFT model."""
 
 import gc
+import os
 import shutil
 from functools import partial
 from pathlib import Path
 
-from decert.config.training import TrainSettings
+import torch
+from accelerate import PartialState
+
+from decert.data.reader import read_rows
 from decert.errors import InputError
 from decert.folders.files import sha256_of
-from decert.folders.judge import JudgeFolder, JudgeSummary
+from decert.folders.judge import JudgeFolder, JudgeSummary, Provenance
 from decert.folders.rows import DpoRow, SftRow
 from decert.folders.run import RunFolder
-from decert.folders.summary import JudgePrompt
 from decert.programs.local import models
 from decert.records import digest
 from decert.terminal import Terminal
 from decert.training.examples import Examples, read_examples
+from decert.training.job import Job
+from decert.training.ranks import rank, wait_for_all, world_size
 from decert.training.stage import Stage
 from decert.training.trainers import dpo_trainer, sft_trainer
 
 
-def train_judge(
-    run: RunFolder, folder: JudgeFolder, prompt: JudgePrompt, settings: TrainSettings, seed: int, terminal: Terminal
-) -> JudgeSummary:
+def train_judge(job: Job) -> JudgeSummary:
+    """Every process runs this, and the first writes the folder."""
+    run, folder, settings, seed = RunFolder(job.run), JudgeFolder(job.out), job.settings, job.seed
+    built, terminal = run.read_summary(), Terminal(job.quiet or rank() > 0)
+    _join_the_others(terminal)
     shared = settings.base, settings.lora, settings.max_length, seed
     sft = Stage("SFT", digest(shared, settings.sft, sha256_of(run.sft)), folder)
     dpo = Stage("DPO", digest(sft.recipe, settings.dpo, sha256_of(run.dpo)), folder)
@@ -32,6 +39,8 @@ def train_judge(
     dpo.refuse_other_work(summary.dpo if summary else None)
     if finished and finished.dpo:
         return finished
+    for stage in (settings.sft, settings.dpo):
+        stage.batch_size_for(1, world_size())  # a size that does not divide is refused before any training
 
     tokenizer = models.load_chat_tokenizer(settings.base)
     limit = min(settings.max_length, models.context_length(models.load_model_config(settings.base)))
@@ -41,21 +50,50 @@ def train_judge(
         _tell_of_long_rows(path, examples, limit, terminal)
     if not targets.rows:
         raise InputError(f"{run.sft}: holds no target to train on. {run.summary} says where the rows went.")
+    wait_for_all()  # all have seen the folder as it was
 
     if summary is None:
         result = sft.run(partial(sft_trainer, targets, tokenizer, settings, seed), targets, folder.sft.path, terminal)
-        summary = JudgeSummary(base=settings.base, prompt=prompt, settings=settings, sft=result)
-        folder.sft.finish(summary)
+        summary = JudgeSummary(
+            base=settings.base,
+            prompt=built.judge,
+            settings=settings,
+            sft=result,
+            data=_provenance(run, built.source, targets),
+        )
+        if rank() == 0:
+            folder.sft.finish(summary)
         gc.collect()  # the trainer's cycles hold the model, and two do not fit a GPU
     if pairs.rows:
         make_trainer = partial(dpo_trainer, pairs, tokenizer, settings, seed, sft_adapter=folder.sft.path)
         result = dpo.run(make_trainer, pairs, folder.path, terminal)
-        summary = summary.model_copy(update={"settings": settings, "dpo": result})
-    else:
-        shutil.copytree(folder.sft.path, folder.path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("judge.json"))
-    folder.finish(summary)
-    shutil.rmtree(folder.checkpoints, ignore_errors=True)
+        data = _provenance(run, built.source, targets, pairs)
+        summary = summary.model_copy(update={"settings": settings, "dpo": result, "data": data})
+    if rank() == 0:
+        if not pairs.rows:
+            all_but_summary = shutil.ignore_patterns("judge.json")
+            shutil.copytree(folder.sft.path, folder.path, dirs_exist_ok=True, ignore=all_but_summary)
+        folder.finish(summary)
+        shutil.rmtree(folder.checkpoints, ignore_errors=True)
     return summary
+
+
+def _join_the_others(terminal: Terminal) -> None:
+    if world_size() == 1:
+        return
+    if on_cpu := models.device().type == "cpu":
+        terminal.say(f"No GPU is visible, so the {world_size()} processes train on the CPU.")
+    elif (here := int(os.environ.get("LOCAL_WORLD_SIZE", 1))) > (visible := torch.accelerator.device_count()):
+        raise InputError(f"gpus: is {here}, and {visible} are visible")
+    PartialState(cpu=on_cpu)
+
+
+def _provenance(run: RunFolder, source: str, *trained: Examples) -> Provenance | None:
+    """None if the run's pools do not account for every row, as after an edit of its training files."""
+    ids = {name for examples in trained for name in examples.ids}
+    pools = (row.pool for row in read_rows(run.pools)) if run.pools.exists() else ()
+    keys = {pool.id: pool.prompt_key() for pool in pools if pool.id in ids}
+    return Provenance(source=source, prompts=sorted(set(keys.values()))) if keys.keys() == ids else None
 
 
 def _tell_of_long_rows(path: Path, examples: Examples, limit: int, terminal: Terminal) -> None:

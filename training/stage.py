@@ -14,6 +14,7 @@ from decert.errors import DecertError, InputError
 from decert.folders.judge import JudgeFolder, StageSummary
 from decert.terminal import Terminal
 from decert.training.examples import Examples
+from decert.training.ranks import rank, wait_for_all, world_size
 
 _LOGGED = ("step", "epoch", "loss", "learning_rate", "rewards/margins", "rewards/accuracies")
 
@@ -37,9 +38,10 @@ class Stage:
     def run(
         self, make_trainer: Callable[[Path], Any], examples: Examples, out: Path, terminal: Terminal
     ) -> StageSummary:
-        self.checkpoints.mkdir(parents=True, exist_ok=True)
-        if not (checkpoint := self._last_checkpoint()):
+        if not (checkpoint := self._last_checkpoint()) and rank() == 0:
+            self.checkpoints.mkdir(parents=True, exist_ok=True)
             self._recipe_file.write_text(self.recipe)
+        wait_for_all()
         terminal.say(
             f"{self.name} on {len(examples.rows):,} rows" + (f", from {checkpoint.name}" if checkpoint else "")
         )
@@ -52,16 +54,18 @@ class Stage:
             trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
         if not all(weights.isfinite().all() for weights in trainer.model.parameters() if weights.requires_grad):
             for ruined in self.checkpoints.glob("checkpoint-*"):
-                shutil.rmtree(ruined)
+                shutil.rmtree(ruined, ignore_errors=True)
             raise DecertError(f"{self.name} diverged. Lower train.{self.name.lower()}.learning_rate.")
-        trainer.model.save_pretrained(out)
-        trainer.processing_class.save_pretrained(out)
+        if rank() == 0:
+            trainer.model.save_pretrained(out)
+            trainer.processing_class.save_pretrained(out)
+        wait_for_all()
         steps = [entry for entry in trainer.state.log_history if "loss" in entry]
         return StageSummary(
             recipe=self.recipe,
             rows=len(examples.rows),
             too_long=examples.too_long,
-            batch_size=trainer.args.gradient_accumulation_steps,
+            batch_size=trainer.args.gradient_accumulation_steps * world_size(),
             history=[{name: step[name] for name in _LOGGED if name in step} for step in steps],
         )
 

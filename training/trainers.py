@@ -17,6 +17,7 @@ from trl.trainer.sft_trainer import SFTTrainer
 from decert.config.training import StageSettings, TrainSettings
 from decert.programs.local import models
 from decert.training.examples import Examples
+from decert.training.ranks import rank, wait_for_all, world_size
 
 _NO_LOSS = -100
 
@@ -51,7 +52,7 @@ def dpo_trainer(
     trainer = _TokenizedDPOTrainer(
         model,
         args=_on_one_device(DPOConfig(**arguments, beta=settings.dpo.beta, precompute_ref_log_probs=True)),
-        train_dataset=Dataset.from_dict({name: list(column) for name, column in columns}),
+        train_dataset=_on_disk({name: list(column) for name, column in columns}, checkpoints / "pairs"),
         processing_class=tokenizer,
     )
     if "ref" in model.peft_config:
@@ -64,10 +65,18 @@ class _TokenizedDPOTrainer(DPOTrainer):
         return dataset
 
 
+def _on_disk(columns: dict[str, Any], folder: Path) -> Any:
+    """TRL leaves the reference's log-probabilities beside the rows, where every process and a resumed run find them."""
+    if rank() == 0:
+        Dataset.from_dict(columns).save_to_disk(folder)
+    wait_for_all()
+    return Dataset.load_from_disk(folder)
+
+
 def _arguments(
     settings: TrainSettings, stage: StageSettings, examples: Examples, seed: int, checkpoints: Path
 ) -> dict[str, Any]:
-    batch_size = stage.batch_size_for(len(examples.rows))
+    batch_size = stage.batch_size_for(len(examples.rows), world_size())
     steps = stage.epochs * math.ceil(len(examples.rows) / batch_size)
     on_cpu = models.device().type == "cpu"
     return {
@@ -79,7 +88,8 @@ def _arguments(
         "warmup_steps": min(math.ceil(stage.warmup * steps), steps - 1),
         "optim": stage.optimizer,
         "per_device_train_batch_size": 1,
-        "gradient_accumulation_steps": batch_size,
+        "gradient_accumulation_steps": batch_size // world_size(),
+        "ddp_find_unused_parameters": False,
         "activation_checkpointing": settings.activation_checkpointing,
         "max_length": None,  # TRL would cut each row at 1,024 tokens
         "bf16": models.has_fast_bf16(),
