@@ -11,8 +11,6 @@ import time
 from pathlib import Path
 
 import torch
-from peft import PeftModel
-from transformers import AutoModelForCausalLM
 
 import decert
 from decert.config.written import parse_overrides
@@ -20,41 +18,17 @@ from decert.data.reader import read_rows
 from decert.data.source import SAMPLE
 from decert.folders.rows import DpoRow
 from decert.programs.local import models
-from decert.programs.roles import JudgeWording
 from decert.training.examples import read_examples
 
-BATCH = 7
 MAX_NEW_TOKENS = 640
 
 
-@torch.inference_mode()
-def certificates(model, tokenizer, pools, config):
+def certificates(judge, rows, work, config):
     """Greedy, with no grammar, in both orders."""
-    pools = pools + [pool.exchanged() for pool in pools]
-    policies = [config.known_policies[pool.domain] for pool in pools]
-    wording = JudgeWording(config)
-    prompts = [models.prompt_tokens(tokenizer, wording.messages(*both)) for both in zip(pools, policies, strict=True)]
-    found = [None] * len(pools)
-    by_length = sorted(range(len(pools)), key=lambda index: len(prompts[index]))
-    for start in range(0, len(pools), BATCH):
-        rows = by_length[start : start + BATCH]
-        batch = tokenizer.pad({"input_ids": [prompts[row] for row in rows]}, padding_side="left", return_tensors="pt")
-        written = model.generate(**batch.to(model.device), max_new_tokens=MAX_NEW_TOKENS, do_sample=False)
-        for row, tokens in zip(rows, written[:, batch["input_ids"].shape[1] :].tolist(), strict=True):
-            ending = "stop" if tokenizer.eos_token_id in tokens else "length"
-            text = tokenizer.decode(tokens, skip_special_tokens=True)
-            found[row] = decert.parse_certificate(text, policies[row], ending)
-    right = [
-        isinstance(certificate, decert.Certificate) and certificate.verdict == pool.winner
-        for pool, certificate in zip(pools, found, strict=True)
-    ]
-    reasons = [certificate.reason for certificate in found if isinstance(certificate, decert.Invalid)]
-    return {
-        "prompts": len(pools),
-        "valid": len(pools) - len(reasons),
-        "right": sum(right),
-        "invalid": sorted(set(reasons)),
-    }
+    [found] = decert.evaluate(rows, judge, work / "eval", config, max_tokens=MAX_NEW_TOKENS).judges
+    right = found.figures["accuracy"].value + found.figures["swapped_accuracy"].value
+    valid = 2 * found.figures["valid_certificates"].value
+    return {"prompts": 2 * len(rows), "valid": round(valid * len(rows)), "right": round(right * len(rows))}
 
 
 @torch.inference_mode()
@@ -67,11 +41,6 @@ def preferences(model, examples):
         return logits.log_softmax(-1).gather(1, tokens[0, -len(reply) :, None]).sum().item()
 
     return [log_probability(prompt, chosen) - log_probability(prompt, other) for prompt, chosen, other in examples.rows]
-
-
-def loaded(base, adapter):
-    model = models.load_model(AutoModelForCausalLM, base).to(models.device())
-    return PeftModel.from_pretrained(model, adapter) if adapter else model
 
 
 def main():
@@ -99,10 +68,10 @@ def main():
     gaps = {}
     for stage, adapter in (("dpo", work / "judge"), ("sft", work / "judge/sft")):
         # In fp32, since bf16's rounding is as large as a small change of margin.
-        model = loaded(judge.base, adapter).float()
+        model = models.load_chat_model(str(adapter)).float().to(models.device())
         gaps[stage] = {name: preferences(model, examples) for name, examples in pairs.items()}
-    for stage, adapter in (("sft", work / "judge/sft"), ("base", None)):
-        result[stage] = certificates(loaded(judge.base, adapter), tokenizer, held_out, config)
+    for stage, name in (("sft", work / "judge/sft"), ("base", f"local/{judge.base}")):
+        result[stage] = certificates(name, [json.loads(pool.to_json()) for pool in held_out], work, config)
     for name in pairs:
         both = zip(gaps["dpo"][name], gaps["sft"][name], strict=True)
         margins = [config.train.dpo.beta * (after - before) for after, before in both]

@@ -12,42 +12,72 @@ if TYPE_CHECKING:
     from decert.config.settings import Config as Config
     from decert.errors import DecertError as DecertError
     from decert.errors import InputError as InputError
+    from decert.evaluation.judges.report import EvalReport as EvalReport
     from decert.evaluation.report import CheckReport as CheckReport
     from decert.folders.judge import JudgeSummary as JudgeSummary
     from decert.folders.summary import RunSummary as RunSummary
     from decert.optimize.report import OptimizeReport as OptimizeReport
+    from decert.programs.judging.judge import Judge as Judge
+    from decert.programs.judging.ruling import Ruling as Ruling
+    from decert.training.rewards.certificate_reward import CertificateReward as CertificateReward
+    from decert.training.rewards.judge_reward import JudgeReward as JudgeReward
     from decert.workflows.build import build as build
     from decert.workflows.check import check as check
     from decert.workflows.check import export_labels as export_labels
     from decert.workflows.demo import demo as demo
     from decert.workflows.estimate import estimate as estimate
+    from decert.workflows.evaluate import estimate_evaluation as estimate_evaluation
+    from decert.workflows.evaluate import evaluate as evaluate
+    from decert.workflows.export import export as export
     from decert.workflows.init import init as init
     from decert.workflows.inspect import inspect as inspect
+    from decert.workflows.judge import JudgingSummary as JudgingSummary
+    from decert.workflows.judge import estimate_judging as estimate_judging
+    from decert.workflows.judge import judge_file as judge_file
     from decert.workflows.optimize import optimize_prompt as optimize_prompt
+    from decert.workflows.pipeline.run import PipelineSummary as PipelineSummary
+    from decert.workflows.pipeline.run import estimate_run as estimate_run
+    from decert.workflows.pipeline.run import run as run
+    from decert.workflows.serve import serve as serve
     from decert.workflows.train import train as train
 
 # Imported on first use, since DSPy and torch take seconds.
 _HOMES = {
     "Certificate": "certificate.form",
+    "CertificateReward": "training.rewards.certificate_reward",
     "CheckReport": "evaluation.report",
     "Config": "config.settings",
     "DecertError": "errors",
     "Estimate": "building.estimate",
+    "EvalReport": "evaluation.judges.report",
     "InputError": "errors",
     "Invalid": "certificate.parser",
+    "Judge": "programs.judging.judge",
+    "JudgeReward": "training.rewards.judge_reward",
     "JudgeSummary": "folders.judge",
+    "JudgingSummary": "workflows.judge",
     "OptimizeReport": "optimize.report",
+    "PipelineSummary": "workflows.pipeline.run",
+    "Ruling": "programs.judging.ruling",
     "RunSummary": "folders.summary",
     "build": "workflows.build",
     "check": "workflows.check",
     "demo": "workflows.demo",
     "estimate": "workflows.estimate",
+    "estimate_evaluation": "workflows.evaluate",
+    "estimate_judging": "workflows.judge",
+    "estimate_run": "workflows.pipeline.run",
+    "evaluate": "workflows.evaluate",
+    "export": "workflows.export",
     "export_labels": "workflows.check",
     "init": "workflows.init",
     "inspect": "workflows.inspect",
+    "judge_file": "workflows.judge",
     "load_config": "config.loading",
     "optimize_prompt": "workflows.optimize",
     "parse_certificate": "certificate.parser",
+    "run": "workflows.pipeline.run",
+    "serve": "workflows.serve",
     "train": "workflows.train",
 }
 __all__ = list(_HOMES)

@@ -1,4 +1,6 @@
 import os
+import socket
+import sys
 
 import pytest
 from hypothesis import settings
@@ -6,6 +8,7 @@ from typer.testing import CliRunner
 
 import decert
 from decert.workflows.cli.app import app
+from tests.helpers import ROOT, labelled, read_lines
 from tests.stand_in import StandIn
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
@@ -55,3 +58,40 @@ def tiny_model(tmp_path_factory):
     from tests.tiny_models import save_chat_model
 
     return save_chat_model(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, tiny_model):
+    """A judge folder, trained on the prompts of pairs 0 to 3 under a policy of its own."""
+    folder = tmp_path_factory.mktemp("trained")
+    policy = {"correctness": {"weight": 1, "description": "Agrees with the handbook."}}
+    settings = {
+        "train.base": tiny_model,
+        "train.sft.learning_rate": 0.01,
+        "train.dpo.epochs": 1,
+        "policies.desk": policy,
+    }
+    config = decert.load_config(preset="openai", overrides=settings)
+    decert.build([labelled(number) for number in range(4)], folder / "run", config, quiet=True)
+    decert.train(folder / "run", folder / "judge", config, quiet=True)
+    return folder / "judge"
+
+
+@pytest.fixture
+def free_port():
+    def find():
+        with socket.create_server(("127.0.0.1", 0)) as unused:
+            return unused.getsockname()[1]
+
+    return find
+
+
+@pytest.fixture
+def vllm(tmp_path, monkeypatch):
+    """Puts a stand-in for the `vllm` command on the path. Gives a function that lists its starts and stops."""
+    (program := tmp_path / "bin/vllm").parent.mkdir()
+    program.write_text(f'#!/bin/sh\nPYTHONPATH="{ROOT}" exec "{sys.executable}" -m tests.stand_in_vllm "$@"\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    return lambda: read_lines(tmp_path / "vllm-events.jsonl")

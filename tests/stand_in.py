@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tests.helpers import block, certificate, issue
 
 ROLES = {"issues": "analyzer", "support": "verifier", "matches": "matcher", "finding": "second_look", "word": "probe"}
+ROLES |= {"flaws": "flaw_finder", "edit": "editor"}
 
 
 @dataclass
@@ -63,6 +64,10 @@ def replies(*texts, finish_reason="stop", tokens=None):
     return 200, {"id": "1", "object": "chat.completion", "created": 1, "choices": choices, "usage": usage}, {}
 
 
+def verdict_of(letter):
+    return replies(certificate(verdict=letter))
+
+
 def by_the_rules(call):
     """Of every four samples, the second makes something up and the fourth is wrong."""
     if call.role == "judge":
@@ -87,26 +92,42 @@ def by_the_rules(call):
         answer = {
             "finding": {"reason": "I looked.", "label": "no" if "Invented" in call.items("claims")[-1] else "yes"}
         }
+    elif call.role == "flaw_finder":
+        answer = {"flaws": [{"claim": 3, "flaw": "non_sequitur"}]}
+    elif call.role == "editor":
+        answer = {"edit": {"response": "B", "old": "poor", "new": "mended", "now": "Response B is mended."}}
     else:
         answer = {"word": call.schema["properties"]["word"]["enum"][0]} if call.schema else "OK"
     return replies(json.dumps(answer))
 
 
 class StandIn(ThreadingHTTPServer):
-    """Set `answer` to a function of a `Call`. Where it gives None, the rules answer."""
+    """Set `answer` to a function of a `Call`. Where it gives None, the rules answer. `models` has the base of each
+    served adapter, and those in `idle_adapters` give their base's logprobs."""
 
     daemon_threads = True
     request_queue_size = 256
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.models, self.idle_adapters = {}, set()
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.answer = lambda call: None
         self.calls = []
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def respond(self, method, path, headers, sent):
-        return self.chat(Call(json.loads(sent), headers, time.monotonic()), self.calls)
+        if method == "GET":
+            return 200, {"data": [{"id": name, "parent": base} for name, base in self.models.items()]}, {}
+        call = Call(json.loads(sent), headers, time.monotonic())
+        return self.first_token(call.body["model"]) if call.body.get("max_tokens") == 1 else self.chat(call, self.calls)
+
+    def first_token(self, model):
+        is_adapted = self.models.get(model) and model not in self.idle_adapters
+        token = {"token": "A", "logprob": -0.5 if is_adapted else -0.7}
+        status, body, headers = replies("A")
+        body["choices"][0]["logprobs"] = {"content": [{**token, "top_logprobs": [token]}]}
+        return status, body, headers
 
     def chat(self, call, log):
         log.append(call)

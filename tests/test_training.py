@@ -16,6 +16,7 @@ from decert.training.trainers import dpo_trainer, sft_trainer
 from tests.helpers import labelled, read_lines, write_lines
 from tests.tiny_models import FAMILIES, save_chat_model, tokenizer_of
 
+HAS_FAST_BF16 = models.has_fast_bf16()
 FAST = {
     "train.sft": {"epochs": 2, "learning_rate": 3e-3, "batch_size": 2},
     "train.dpo": {"epochs": 2, "learning_rate": 1e-3, "batch_size": 2},
@@ -231,3 +232,23 @@ def test_mistakes_are_named_before_training(built, tiny_model, tmp_path, run):
     write_lines(run / "dpo.jsonl", [{**read_lines(built / "dpo.jsonl")[0], "chosen": "text"}])
     with pytest.raises(decert.InputError, match=r"dpo.jsonl, line 1: chosen"):
         decert.train(run, tmp_path / "judge", config)
+
+
+def test_two_processes_give_the_losses_and_the_weights_of_one(built, judge, tiny_model, tmp_path):
+    one = decert.train(built, judge, config_for(tiny_model))
+    two = decert.train(built, tmp_path, config_for(tiny_model), gpus=2)
+    # They choose their own precision, where the others here are held to fp32.
+    tolerance = 0.05 if HAS_FAST_BF16 else 1e-3
+    for alone, together in ((one.sft, two.sft), (one.dpo, two.dpo)):
+        assert together.batch_size == 2
+        assert [step["loss"] for step in together.history] == pytest.approx(
+            [step["loss"] for step in alone.history], abs=tolerance
+        )
+    assert all(
+        torch.allclose(tensor, weights(tmp_path)[name], atol=10 * tolerance) for name, tensor in weights(judge).items()
+    )
+
+
+def test_an_error_in_a_launched_process_reaches_the_caller(built, tiny_model, tmp_path):
+    with pytest.raises(decert.InputError, match="cannot be shared by 2"):
+        decert.train(built, tmp_path, config_for(tiny_model, {"train.dpo.batch_size": 3}), gpus=2)

@@ -4,54 +4,61 @@ from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 from textwrap import shorten
+from typing import Any
 
 from decert.config.loading import load_config
 from decert.data.files import json_lines
 from decert.data.reader import read_rows
 from decert.data.source import SAMPLE
-from decert.errors import require_extra
+from decert.evaluation.judges.report import EvalReport
 from decert.folders.judge import JudgeSummary
+from decert.folders.pipeline import PipelineFolder
 from decert.folders.rows import DpoRow, ScoreRow
 from decert.folders.run import RunFolder
 from decert.folders.summary import RunSummary
 from decert.records import Record
 from decert.terminal import Terminal
 from decert.workflows.build import build
-from decert.workflows.train import train
-from decert.workflows.wording import describe_judge, describe_run
+from decert.workflows.eval_wording import describe_evaluation
+from decert.workflows.wording import describe_run
 
 # What fits in a few minutes on two cores.
-_LIVE_POOLS = 4
-_LIVE_SETTINGS = {"judges.0.samples": 2}
+_LIVE_POOLS, _HELD_OUT = 4, 2
+_LIVE_SETTINGS = {"judges.0.samples": 1}
 _WIDTH = 100
 
 
 class DemoSummary(Record):
     run: RunSummary
     judge: JudgeSummary | None = None
+    evaluation: EvalReport | None = None
 
 
 def demo(out: str | PathLike[str] = "decert-demo", *, live: bool = False, quiet: bool = False) -> DemoSummary:
     """Builds the bundled sample into `out`/run, with no key and no model.
 
-    With `live`, it takes a part of the sample, adds judgments from a small model in this process, audits those, and
-    trains a judge into `out`/judge.
+    With `live`, it is a whole `run` on a part of the sample: a small model in this process adds judgments, those are
+    audited, and a judge is trained and evaluated.
     """
-    terminal, run, judge = Terminal(quiet), RunFolder(Path(out) / "run"), Path(out).expanduser() / "judge"
+    terminal, folder = Terminal(quiet), PipelineFolder(Path(out) / "run")
     config = load_config(preset="cpu", overrides=_LIVE_SETTINGS)
     terminal.say("The sample's pairs, judgments and labels are supplied. A model wrote and labelled all of them.")
-    if live:
-        require_extra("train")
-        terminal.say(f"{config.judges[0].name} now adds judgments to {_LIVE_POOLS} pools, and those are audited live.")
-    limit = _LIVE_POOLS if live else None
     # Exhaustive, since the supplied judgments alone would settle most selections.
-    built = build(SAMPLE, run.path, config, exhaustive=True, sample_more=live, limit=limit, quiet=quiet)
-    trained = train(run.path, judge, config, quiet=quiet) if live else None
-    terminal.say("\n".join([*_example(run), "", describe_run(built, run.path)]))
-    if trained:
-        terminal.say(describe_judge(trained, judge))
-        terminal.say("\nThese small models show the pipeline. Their labels and this judge are not fit for use.")
-    return DemoSummary(run=built, judge=trained)
+    if not live:
+        built = build(SAMPLE, folder.path, config, exhaustive=True, quiet=quiet)
+        terminal.say("\n".join([*_example(folder), "", describe_run(built, folder.path)]))
+        return DemoSummary(run=built)
+    from decert.workflows.pipeline.run import run
+
+    terminal.say(f"{config.judges[0].name} now adds judgments to {_LIVE_POOLS} pools, and those are audited live.")
+    scope: dict[str, Any] = {"exhaustive": True, "sample_more": True, "limit": _LIVE_POOLS, "holdout": _HELD_OUT}
+    done = run(SAMPLE, folder.path, config, **scope, grammar=True, skip_check=True, quiet=quiet)
+    terminal.say("\n".join([*_example(folder), "", describe_evaluation(done.evaluation, folder.evaluation.path)]))
+    terminal.say(
+        "\nThese small models show the pipeline. Their labels and this judge are not fit for use, and its certificates "
+        "are valid because a grammar holds it to the form."
+    )
+    return DemoSummary(run=done.run, judge=done.judges["DeCert"], evaluation=done.evaluation)
 
 
 def _example(run: RunFolder) -> Iterator[str]:

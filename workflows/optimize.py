@@ -24,6 +24,8 @@ from decert.programs.gateway.gateway import Gateway
 from decert.programs.gateway.ledger import check_cap
 from decert.terminal import Terminal
 
+ROWS, BUDGET = 300, 600
+
 
 def optimize_prompt(
     role: str,
@@ -32,8 +34,8 @@ def optimize_prompt(
     config: Config | None = None,
     *,
     method: str = "gepa",
-    budget: int = 600,
-    limit: int = 300,
+    budget: int = BUDGET,
+    limit: int = ROWS,
     max_cost: float | None = None,
     quiet: bool = False,
 ) -> OptimizeReport:

@@ -1,0 +1,1 @@
+"""`decert run`, stage by stage."""

@@ -1,0 +1,66 @@
+"""The data of a run: what it may train on, and what it is tested on."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from decert.config.settings import Config
+from decert.data.downloads import TEST_SPLITS, pair_set_named
+from decert.data.holdout import check_holdout, held_out, pairs_to_hold, survey
+from decert.data.reader import read_rows
+from decert.data.source import Data, source_name
+from decert.errors import InputError
+from decert.evaluation.judges.cases import docketed
+from decert.folders.files import writing
+from decert.records import digest
+
+
+@dataclass(frozen=True)
+class Split:
+    """`held_out` has the keys of the test's prompts. With no `test`, they are rows of `data`."""
+
+    data: Data
+    split: str | None
+    held_out: frozenset[str]
+    test: Data | None
+    test_limit: int | None
+    fingerprint: str
+    test_fingerprint: str
+
+    def test_data(self, file: Path) -> Data:
+        if self.test is not None:
+            return self.test
+        with writing(file) as draft:
+            for _, pool, _ in read_rows(self.data, self.split):
+                if pool.prompt_key() in self.held_out:
+                    draft.add(pool.model_copy(update={"judgments": None}).to_json())
+        return file
+
+
+def split_of(
+    data: Data, split: str | None, test: Data | None, holdout: float | None, limit: int | None, config: Config
+) -> Split:
+    check_holdout(holdout)
+    data, name = rereadable(data), pair_set_named(data)
+    found = survey(read_rows(data, split))
+    if test is None and name in TEST_SPLITS and split != TEST_SPLITS[name]:
+        test = data
+    if test is None:
+        wanted = pairs_to_hold(holdout, sum(found.units.values()), limit)
+        keys = held_out(found, wanted, config.seed, source_name(data))
+        return Split(data, split, keys, None, None, digest(found.fingerprint, sorted(keys)), "")
+    test = rereadable(test)
+    with docketed(test, config, [config], [], split=None, limit=None, keep_overlap=False):
+        tested = survey(read_rows(test, TEST_SPLITS.get(pair_set_named(test) or "")))
+    keys, pairs = tested.prompts & found.prompts, sum(tested.units.values())
+    test_limit = None if holdout is None else pairs_to_hold(holdout, pairs, None)
+    fingerprints = digest(found.fingerprint, sorted(keys)), digest(tested.fingerprint, test_limit)
+    return Split(data, split, keys, test, test_limit, *fingerprints)
+
+
+def rereadable(data: Data) -> Data:
+    if not isinstance(data, str | PathLike):
+        return list(data) if iter(data) is data else data
+    if Path(data).is_fifo():
+        raise InputError(f"{data}: a run reads its data more than once, so it cannot come from a pipe")
+    return data
