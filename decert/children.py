@@ -26,6 +26,9 @@ def child(
             stderr=log,
             start_new_session=True,
         )
+        # If this process is killed outright, the watcher's input ends.
+        watch = ["sh", "-c", f"read _; kill -TERM -{process.pid}"]
+        watcher = subprocess.Popen(watch, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True)
         try:
             yield process
         finally:
@@ -35,6 +38,8 @@ def child(
                     process.wait(_GRACE_SECONDS)
             finally:
                 _signal(process, signal.SIGKILL)
+                watcher.kill()
+                watcher.communicate()
                 process.wait()
 
 

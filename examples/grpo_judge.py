@@ -1,7 +1,7 @@
 """Trains a judge with GRPO, on the audited score of its certificates. Start from one that knows the form.
 
 decert export judges/first -o judges/merged
-python examples/grpo_judge.py examples/pairs.jsonl --model judges/merged --judge judges/merged
+python examples/grpo_judge.py examples/pairs.jsonl --model judges/merged --judge judges/merged --set preset=vllm
 """
 
 import argparse
@@ -13,6 +13,7 @@ from trl import GRPOConfig, GRPOTrainer
 
 import decert
 from decert.config.written import parse_overrides
+from decert.folders.judge import JudgeFolder
 
 
 def main():
@@ -46,6 +47,9 @@ def main():
     trainer = GRPOTrainer(given.model, reward, settings, Dataset.from_list(rows), peft_config=lora)
     trainer.train()
     trainer.save_model()
+    if given.judge:  # with its prompt and policies, the adapter is a judge folder
+        summary = JudgeFolder(given.judge).read_summary()
+        JudgeFolder("grpo").finish(summary.model_copy(update={"base": given.model, "data": None}))
     return trainer
 
 

@@ -35,9 +35,9 @@ def test_every_judge_sees_both_orders_and_decodes_alike(server, configure):
     assert (fair["position_consistent_accuracy"], biased["accuracy"], biased["swap_agreement"]) == (1, 1, 0)
     decodings = {
         (each["temperature"], each["top_p"], each["max_tokens"], "n" in each, "structured_outputs" in each)
-        for each in (call.body for call in server.calls)
+        for each in (call.body for call in server.calls_of("judge"))
     }
-    assert len(server.calls) == 32 and decodings == {(0, 1, 2048, False, False)}
+    assert len(server.calls_of("judge")) == 32 and decodings == {(0, 1, 2048, False, False)}
     assert "position_consistent_accuracy" in report.comparisons[0].beyond_noise
 
 
@@ -206,3 +206,16 @@ def test_a_private_judges_pairs_do_not_go_to_the_default_auditors(trained, monke
     monkeypatch.setenv("OPENAI_API_KEY", "unused")
     with pytest.raises(decert.InputError, match="would send the same text to OpenAI"):
         decert.estimate_evaluation(PAIRS, trained, measures=["certificate"])
+
+
+def test_a_later_judges_wrong_name_costs_nothing(server, configure):
+    server.answer = lambda call: error(404) if call.body["model"] == "other" else None
+    with pytest.raises(decert.InputError, match="check its model"):
+        decert.evaluate(PAIRS, TWO, config=configure())
+    assert not server.calls_of("judge")
+
+
+def test_other_weights_in_the_same_folder_are_asked_anew(tiny_model, trained):
+    for source in (tiny_model, decert.export(trained, "merged")):
+        shutil.copytree(source, "model", dirs_exist_ok=True, ignore=shutil.ignore_patterns("judge.json"))
+        assert decert.evaluate(PAIRS[:1], "local/model", max_tokens=2).usage["judge"].calls == 2

@@ -9,7 +9,7 @@ import pytest
 import decert
 from decert.certificate.parser import read_verdict
 from decert.errors import EndpointError
-from tests.helpers import STEM, block, certificate, pair, read_lines, write_lines
+from tests.helpers import CENT_A_REPLY, STEM, block, certificate, pair, read_lines, write_lines
 from tests.stand_in import error, replies, verdict_of
 
 PAIR = "Which?", "poor", "good"
@@ -157,3 +157,31 @@ def test_mistakes_cost_nothing_and_replace_nothing(server, configure):
     with pytest.raises(decert.InputError, match="response_b"):
         decert.Judge(config=configure())("Which?", "This.", None)
     assert not server.calls and len(read_lines(data)) == 2
+
+
+def test_a_server_that_is_given_is_never_passed_over(server):
+    config = decert.load_config(overrides={"model": "openai/mine", "api_base": "http://127.0.0.1:9/v1"})
+    assert [ruling.verdict for ruling in decert.Judge(config=config, api_base=server.url).each([pair()])] == ["A"]
+
+
+@pytest.mark.parametrize("overrides", [{}, {"verifier.concurrency": 4}, {"analyzer.model": "openai/gpt-4o"}])
+def test_auditors_that_the_user_did_not_choose_get_no_private_text(overrides, trained):
+    config = decert.load_config(overrides=overrides)
+    for make in (
+        lambda: decert.Judge(trained, config, abstain=True),
+        lambda: decert.CertificateReward(config, judge=trained),
+    ):
+        with pytest.raises(decert.InputError, match="would send the same text"):
+            make()
+
+
+def test_one_order_alone_does_not_decide(server, configure):
+    answering(server, original=["Hm."], swapped=["[[A]]"])
+    assert decert.Judge(config=configure())(*PAIR).status == "unreadable"
+
+
+def test_at_the_cap_what_was_paid_for_is_written(configure):
+    summary = decert.judge_file(
+        list(map(pair, range(5))), "out.jsonl", config=configure({**CENT_A_REPLY, "concurrency": 1}), max_cost=0.045
+    )
+    assert not summary.complete and summary.statuses["decided"] and len(read_lines(Path("out.jsonl"))) == 5

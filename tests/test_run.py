@@ -128,6 +128,7 @@ def test_vllm_is_stopped_while_training_runs_and_not_started_for_finished_stages
     [
         (PAIRS[:1], {}, "too few prompts"),
         (PAIRS, {"holdout": 1.5}, "holdout: should be"),
+        (PAIRS, {"measures": ["checklist"]}, "has a checklist"),
         (PAIRS, {"gpus": 0}, "gpus: should be"),
         (PAIRS, {"base": "/no/such/model"}, "could not be loaded"),
         (PAIRS, {"test": [pair(9, winner=None)]}, "winner: is missing"),
@@ -145,3 +146,20 @@ def test_a_mistake_is_named_before_any_call(rows, options, message, server, conf
 def test_each_example_recipe_can_be_estimated(recipe):
     rows = [{key: row[key] for key in ("prompt", "response_a", "response_b", "winner")} for row in read_lines(SAMPLE)]
     assert decert.estimate_run(rows[:5], config=decert.load_config(recipe)).usage["judge"].calls
+
+
+def test_a_build_that_other_settings_replaced_is_made_again(server, configure, small, run, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(TypeError):
+        patch.setattr(pipeline, "train", None)
+        decert.run(PAIRS[:5], run, configure(small), **QUICK)
+    server.answer = lambda call: error(400)
+    with pytest.raises(decert.DecertError, match="nothing is trained yet"):
+        decert.run(PAIRS[:5], run, configure({**small, "judges.0.temperature": 0.5}), **QUICK)
+    assert decert.run(PAIRS[:5], run, configure(small), **QUICK).judges["DeCert"].sft.rows == 3
+
+
+def test_held_out_pairs_keep_their_checklists(configure, small, run):
+    reasons = {"overall_preference": -1, "human-checklist": ["Response 2 is poor."]}
+    rows = [{"context": f"Question {n}?", "response1": "good", "response2": "poor", **reasons} for n in range(4)]
+    done = decert.run(rows, run, configure(small), measures=["checklist"], **QUICK)
+    assert done.evaluation.judges[0].figures["checklist_recall"].prompts == 2

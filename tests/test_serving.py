@@ -112,7 +112,8 @@ def test_a_port_in_use_and_a_missing_vllm_are_named(trained, vllm, server, cli, 
     assert result.exit_code == 2 and 'pip install ".[vllm]"' in result.stderr
 
 
-def test_ending_the_command_ends_its_server(trained, vllm, free_port):
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGTERM, 0), (signal.SIGKILL, -9)])
+def test_ending_the_command_ends_its_server(sent, status, trained, vllm, free_port):
     command = [
         sys.executable,
         "-m",
@@ -128,9 +129,10 @@ def test_ending_the_command_ends_its_server(trained, vllm, free_port):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert any(line.startswith("Ready") for line in process.stderr)
         time.sleep(0.2)
-        process.send_signal(signal.SIGTERM)
-        assert process.wait(60) == 0
-    assert not is_alive(vllm()[0]["pid"]) and json.dumps(vllm()[0]["arguments"]).endswith('"--seed", "1"]')
+        process.send_signal(sent)
+        process.stderr.read()  # the server holds it open until it ends
+        assert process.wait(60) == status
+    assert vllm()[-1]["event"] == "stop" and json.dumps(vllm()[0]["arguments"]).endswith('"--seed", "1"]')
 
 
 @pytest.mark.parametrize(

@@ -8,14 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from decert.data.files import json_lines
-from decert.errors import ConfigError
 from decert.folders.rows import DpoRow, SftRow
-from decert.programs.local.models import prompt_tokens
+from decert.programs.local.models import end_of_turn, prompt_tokens
 from decert.records import located
 
 Tokens = NDArray[np.int32]
-
-_MARK = "DeCert's reply"
 
 
 @dataclass(frozen=True)
@@ -42,14 +39,3 @@ def read_examples(path: Path, kind: type[SftRow | DpoRow], tokenizer: Any, max_l
             examples.rows.append([np.array(tokens, np.int32) for tokens in (prompt, *completions)])
             examples.ids.append(row.id)
     return examples
-
-
-def end_of_turn(tokenizer: Any) -> list[int]:
-    """The tokens with which the chat template closes a reply. A judge that does not learn them never stops."""
-    turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": _MARK}]
-    ending = tokenizer.apply_chat_template(turns, tokenize=False, enable_thinking=False).partition(_MARK)[2]
-    tokens = tokenizer.encode(ending, add_special_tokens=False)
-    for length, token in enumerate(tokens, start=1):
-        if token in tokenizer.added_tokens_decoder and tokenizer.added_tokens_decoder[token].special:
-            return list(tokens[:length])
-    raise ConfigError(f"The chat template of {tokenizer.name_or_path} ends a reply with no special token")

@@ -6,7 +6,6 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-import torch
 from accelerate import PartialState
 
 from decert.data.reader import read_rows
@@ -83,8 +82,7 @@ def _join_the_others(terminal: Terminal) -> None:
         return
     if on_cpu := models.device().type == "cpu":
         terminal.say(f"No GPU is visible, so the {world_size()} processes train on the CPU.")
-    elif (here := int(os.environ.get("LOCAL_WORLD_SIZE", 1))) > (visible := torch.accelerator.device_count()):
-        raise InputError(f"gpus: is {here}, and {visible} are visible")
+    models.require_devices(int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
     PartialState(cpu=on_cpu)
 
 

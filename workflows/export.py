@@ -10,6 +10,7 @@ from decert.evaluation.judges.report import EvalReport
 from decert.folders.judge import JudgeFolder, JudgeSummary
 from decert.stored import read_record
 from decert.training.model_card import model_card
+from decert.workflows.wording import listed
 
 
 def export(
@@ -57,8 +58,14 @@ def _figures(path: Path, folder: JudgeFolder) -> list[str]:
     report, weights = read_record(file, EvalReport), folder.weights()
     if not (judge := next((each for each in report.judges if each.weights == weights), None)):
         raise InputError(f"{file}: has no figures for the judge in {folder.path}")
+    caveats = [f"Left out: {listed(report.left_out)}."] if report.left_out else []
+    if judge.overlap and "overlap" not in report.left_out:
+        caveats.append(f"It was trained on the prompts of up to {judge.overlap:,} of these pairs, which flatters it.")
+    if judge.failures:
+        caveats.append(f"Calls failed for {len(judge.failures):,} pairs, which count as wrong.")
     return [
         f"Before merging, on {report.pairs:,} pairs of `{Path(report.data).name}`, in both orders:\n",
         "| measure | rate (95% interval) |\n| --- | --- |",
         *(f"| {report.label(name)} | {figure} |" for name, figure in judge.figures.items()),
+        *(f"\n{caveat}" for caveat in caveats),
     ]

@@ -15,9 +15,10 @@ from decert.config.loading import load_config
 from decert.config.settings import Config
 from decert.data.files import json_lines
 from decert.data.pool import Pool
+from decert.data.reader import Reader
 from decert.data.source import Data
 from decert.data.spool import Spool, spooling
-from decert.errors import InputError
+from decert.errors import InputError, NotAsked
 from decert.folders.call_store import CallStore
 from decert.folders.files import writing
 from decert.folders.summary import Failure, Usage
@@ -28,6 +29,8 @@ from decert.programs.gateway.cast import check_access
 from decert.programs.gateway.gateway import Gateway
 from decert.programs.gateway.ledger import check_cap
 from decert.programs.judging.bench import Bench, Court
+from decert.programs.judging.juror import Opinion
+from decert.programs.judging.ruling import Ruling, rule
 from decert.programs.judging.seat import JudgeName
 from decert.programs.stream import in_order
 from decert.records import Record
@@ -62,13 +65,13 @@ def judge_file(
     """Writes a ruling for each row of `data` to the JSON Lines file `out`. `options` are those of `Judge`. Every reply
     is kept in a folder beside `out`, so running it again resumes."""
     court, path, terminal = Court.of(judge, config or load_config(), **options), Path(out).expanduser(), Terminal(quiet)
-    folder = Workshop.beside(path)
     check_cap(max_cost)
     _refuse_other_file(path)
+    folder = Workshop.beside(path)
     if not folder.calls.exists():
         check_access(court.cast)
     statuses, failures, disagreements = Counter[str](), [], 0
-    with _spooled(data, split, court) as (spool, rows), folder.opened() as store:
+    with _spooled(data, split, court, terminal) as (spool, rows), folder.opened() as store:
         if max_cost is None and not yes:
             confirm_cost(partial(_rehearse, court, spool, rows, store), court.cast, terminal)
         with (
@@ -76,7 +79,7 @@ def judge_file(
             writing(path) as draft,
             terminal.progress("Pairs", len(rows), note=gateway.ledger) as advance,
         ):
-            for ruling in in_order(spool.rows(rows), Bench(court, gateway).ruling, gateway, advance):
+            for ruling in in_order(spool.rows(rows), partial(_ruling, Bench(court, gateway)), gateway, advance):
                 draft.add(ruling.model_dump_json())
                 statuses[ruling.status] += 1
                 disagreements += {ruling.original_verdict, ruling.swapped_verdict} == {"A", "B"}
@@ -102,11 +105,21 @@ def estimate_judging(
         return _rehearse(court, spool, rows, store, DRY_RUN_ROWS)
 
 
+async def _ruling(bench: Bench, pool: Pool) -> Ruling:
+    """At the cap, the rulings that were paid for are still written."""
+    try:
+        return await bench.ruling(pool)
+    except NotAsked as reason:
+        return rule(pool.id, [Opinion(swapped=False, failure=f"It was not asked: {reason}")])
+
+
 @contextmanager
-def _spooled(data: Data, split: str | None, court: Court) -> Iterator[tuple[Spool[Pool], range]]:
+def _spooled(
+    data: Data, split: str | None, court: Court, terminal: Terminal | None = None
+) -> Iterator[tuple[Spool[Pool], range]]:
     with spooling(_POOL) as spool:
         count = 0
-        for pool in court.pools(data, split):
+        for pool in Reader(data, split, court.seat.config.data, terminal).checked(court.pool_in):
             spool.add(pool)
             count += 1
         yield spool, range(count)

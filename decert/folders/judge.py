@@ -68,7 +68,7 @@ class JudgeFolder:
 
     def weights(self) -> str:
         """A digest that tells this judge from every other, wherever it lies."""
-        if not (files := sorted(self.path.glob("*.safetensors"))):
+        if not (files := sorted([*self.path.glob("*.safetensors"), *self.path.glob("pytorch_model*.bin")])):
             raise InputError(f"{self.path}: holds no weights (*.safetensors)")
         return digest(*map(sha256_of, files))[:12]
 

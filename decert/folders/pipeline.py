@@ -49,6 +49,11 @@ class PipelineFolder(RunFolder):
     def finish(self, stage: str, recipe: str) -> None:
         write_record(self._progress, Progress(stages={**self._stages(), stage: recipe}))
 
+    def forget_stages(self) -> None:
+        """Before their files are replaced."""
+        if self._progress.exists():
+            write_record(self._progress, Progress())
+
     def spent_beside(self, stage: Workshop) -> float:
         """The dollars of every other stage."""
         total = 0.0

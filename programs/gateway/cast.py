@@ -54,14 +54,15 @@ def hosts_notice(cast: Cast) -> str:
 def to_probe(cast: Cast) -> Cast:
     """One model must not be paid for its work while another has a wrong key or name. A lone model needs no probe."""
     remote = {
-        (settings.model, settings.addresses, settings.key_variable): (
-            role,
-            settings.model_copy(
-                update={"max_tokens": 16, "batch": False, "timeout": min(settings.timeout, _PROBE_SECONDS)}
-            ),
-        )
+        (settings.model, settings.addresses, settings.key_variable): (role, probing(settings))
         for role, settings in reversed(cast)
         if not settings.in_process
     }
     is_alone = len(remote) == 1 and not any(settings.in_process for _, settings in cast)
     return [] if is_alone else list(remote.values())
+
+
+def probing(settings: RoleSettings) -> RoleSettings:
+    return settings.model_copy(
+        update={"max_tokens": 16, "batch": False, "timeout": min(settings.timeout, _PROBE_SECONDS)}
+    )

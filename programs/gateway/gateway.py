@@ -116,7 +116,9 @@ class Gateway(Replay):
         if call.request is not PROBE:
             self._opening = self._opening or self.jobs.start(self._open(call))
             await asyncio.shield(self._opening)
-        if call.role == "judge" and self.ledger.refusal:  # what is left goes to finishing pools, not to starting them
+        if (
+            call.role in ("judge", "extractor") and self.ledger.refusal
+        ):  # what is left goes to finishing pools, not to starting them
             raise NotAsked(self.ledger.refusal)
         self._breaker.check((call.role, settings.model))
         with naming(call.role, settings):

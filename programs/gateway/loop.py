@@ -1,6 +1,7 @@
 """The event loop on which all model calls run."""
 
 import asyncio
+import os
 from collections.abc import Coroutine, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -20,6 +21,10 @@ def background_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     Thread(target=loop.run_forever, name="decert-gateway", daemon=True).start()
     return loop
+
+
+if hasattr(os, "register_at_fork"):  # the loop's thread does not survive one
+    os.register_at_fork(after_in_child=background_loop.cache_clear)
 
 
 async def all_of(calls: Iterable[Coroutine[Any, Any, Result]]) -> list[Result]:

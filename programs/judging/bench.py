@@ -1,6 +1,5 @@
 """A judge with the auditors that check its opinions before it rules."""
 
-from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, Self
 
 from decert.certificate.assessment import Assessment
@@ -9,9 +8,8 @@ from decert.certificate.scores import PLACES
 from decert.config.roles import RoleName
 from decert.config.settings import AUDITORS, Config
 from decert.data.pool import Judgment, Pool
-from decert.data.reader import read_rows
+from decert.data.reader import Row
 from decert.data.shapes import to_pool
-from decert.data.source import Data
 from decert.errors import CallFailed
 from decert.programs.audit import Audit
 from decert.programs.gateway.cast import Cast
@@ -49,11 +47,9 @@ class Court(NamedTuple):
         seated = seat(judge, config, decoding)
         return cls(seated, procedure, seated.cast(procedure.auditors))
 
-    def pools(self, data: Data, split: str | None = None) -> Iterator[Pool]:
-        for place, pool, _ in read_rows(data, split):
-            with located(place):
-                self.seat.config.domain_named(pool.domain)
-            yield pool.bare()
+    def pool_in(self, row: Row) -> Pool:
+        self.seat.config.domain_named(row.pool.domain)
+        return row.pool.bare()
 
     def pair(self, prompt: object, response_a: str, response_b: str, domain: str | None, reference: str | None) -> Pool:
         responses = {"response_a": response_a, "response_b": response_b}

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from decert.config.loading import load_config
 from decert.config.settings import Config
+from decert.data.reader import Reader
 from decert.data.source import Data
-from decert.folders.summary import Usage
-from decert.programs.gateway.line import Line
+from decert.programs.gateway.line import Line, OnALine
 from decert.programs.judging.bench import Bench, Court
 from decert.programs.judging.ruling import Ruling
 from decert.programs.judging.seat import JudgeName
@@ -18,7 +18,7 @@ from decert.terminal import Terminal
 Conversation = str | Sequence[Mapping[str, Any]]
 
 
-class Judge:
+class Judge(OnALine):
     """Gives a verdict with its certificate for each pair.
 
     `judge` is a judge folder or a model, by default the config's first judge. A folder runs in this process, unless
@@ -47,7 +47,8 @@ class Judge:
         procedure = {"both_orders": both_orders, "choose": choose, "abstain": abstain}
         decoding = {"samples": samples, "temperature": temperature, "max_tokens": max_tokens, "grammar": grammar}
         self.court = Court.of(judge, config or load_config(), **procedure, **decoding, api_base=api_base)
-        self.line = Line(self.court.cast, store, max_cost, Terminal(quiet))
+        self._terminal = Terminal(quiet)
+        self._line = Line(self.court.cast, store, max_cost, self._terminal)
 
     def __call__(
         self,
@@ -58,7 +59,7 @@ class Judge:
         domain: str | None = None,
         reference: str | None = None,
     ) -> Ruling:
-        gateway, pool = self.line.gateway(), self.court.pair(prompt, response_a, response_b, domain, reference)
+        gateway, pool = self._line.gateway(), self.court.pair(prompt, response_a, response_b, domain, reference)
         return gateway.run(Bench(self.court, gateway).ruling(pool))
 
     async def acall(
@@ -70,24 +71,11 @@ class Judge:
         domain: str | None = None,
         reference: str | None = None,
     ) -> Ruling:
-        gateway, pool = self.line.gateway(), self.court.pair(prompt, response_a, response_b, domain, reference)
+        gateway, pool = self._line.gateway(), self.court.pair(prompt, response_a, response_b, domain, reference)
         return await gateway.run_async(Bench(self.court, gateway).ruling(pool))
 
     def each(self, data: Data) -> Iterator[Ruling]:
-        """Many rows at once, in their order. They are read as they are needed."""
-        gateway = self.line.gateway()
-        return in_order(self.court.pools(data), Bench(self.court, gateway).ruling, gateway)
-
-    @property
-    def usage(self) -> dict[str, Usage]:
-        """By role, since it was made."""
-        return self.line.store.usage()
-
-    def close(self) -> None:
-        self.line.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        """Many rows at once, in their order. All are checked before the first is judged."""
+        pools = list(Reader(data, None, self.court.seat.config.data, self._terminal).checked(self.court.pool_in))
+        gateway = self._line.gateway()
+        yield from in_order(pools, Bench(self.court, gateway).ruling, gateway)

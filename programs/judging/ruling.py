@@ -36,8 +36,10 @@ def rule(name: str | None, opinions: Sequence[Opinion], *, abstain: bool = False
     common["orders_agree"] = (first is not None and first == second) if any(each.swapped for each in opinions) else None
     if failure := next((each.failure for each in opinions if each.failure), None):
         return Ruling(**common, status="failed", reason=failure)
-    if not any(each.verdict for each in opinions):
-        return Ruling(**common, status="unreadable", reason=f"no reply has a verdict: {opinions[0].invalid}")
+    readable = {each.swapped for each in opinions if each.verdict}
+    if silent := next((each for each in opinions if each.swapped not in readable), None):
+        order = "swapped" if silent.swapped else "original"
+        return Ruling(**common, status="unreadable", reason=f"no verdict in the {order} order: {silent.invalid}")
     if not (verdict := _winner(opinions)):
         reason = "the two orders disagree" if first and second else "the samples are evenly split"
         return Ruling(**common, status="split", reason=reason)

@@ -35,10 +35,12 @@ class Decoder:
         self.model = models.load_chat_model(name).to(models.device())
         sizes = self.model.config.get_text_config()
         self.context = models.context_length(sizes)
-        self.vocabulary = llguidance.hf.from_tokenizer(self.tokenizer, n_vocab=sizes.vocab_size)
-        self._end = self.tokenizer.eos_token_id
+        # Some chat templates end a turn with another token than the tokenizer's end of text.
+        self._end = models.end_of_turn(self.tokenizer)[-1]
+        self._ends = {self._end, self.tokenizer.eos_token_id}
+        self.vocabulary = llguidance.hf.from_tokenizer(self.tokenizer, n_vocab=sizes.vocab_size, eos_token=self._end)
         # The model's own sampling defaults would fill in whatever a request leaves unsaid.
-        self.model.generation_config = GenerationConfig(eos_token_id=self._end, pad_token_id=self._end)
+        self.model.generation_config = GenerationConfig(eos_token_id=sorted(self._ends), pad_token_id=self._end)
 
     @torch.inference_mode()
     def write(self, prompts: Sequence[Prompt], manner: Manner, abandoned: Event) -> list[Completion]:
@@ -68,7 +70,7 @@ class Decoder:
 
     def _completion(self, prompt: Prompt, written: Any) -> Completion:
         replies = [
-            Reply(self.tokenizer.decode(row, skip_special_tokens=True), "stop" if self._end in row else "length")
+            Reply(self.tokenizer.decode(row, skip_special_tokens=True), "stop" if self._ends & set(row) else "length")
             for row in written.tolist()
         ]
         return Completion(replies, len(prompt.tokens), int((written != self._end).sum()), usd=0)

@@ -45,7 +45,7 @@ def _grammar(form: ReplyForm) -> str:
 
 
 def _bounded(schema: Any) -> Any:
-    """A small model may otherwise never close a string."""
-    if schema == {"type": "string"}:
-        return {**schema, "minLength": 1, "maxLength": _LONGEST_STRING}
+    """A small model may otherwise never close a string. Only a described one may be empty."""
+    if isinstance(schema, dict) and schema.get("type") == "string" and "enum" not in schema:
+        return {**schema, "minLength": int("description" not in schema), "maxLength": _LONGEST_STRING}
     return {key: _bounded(value) for key, value in schema.items()} if isinstance(schema, dict) else schema

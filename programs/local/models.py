@@ -11,9 +11,16 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from decert.errors import ConfigError
 from decert.folders.judge import JudgeFolder
 
+_MARK = "DeCert's reply"
+
 
 def device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def require_devices(count: int) -> None:
+    if device().type != "cpu" and count > (visible := torch.accelerator.device_count()):
+        raise ConfigError(f"gpus: is {count}, and {visible} are visible")
 
 
 def has_fast_bf16() -> bool:
@@ -77,6 +84,17 @@ def prompt_tokens(tokenizer: Any, messages: list[dict[str, str]]) -> list[int]:
     """As vLLM makes them for our requests."""
     encoded = tokenizer.apply_chat_template(messages, add_generation_prompt=True, enable_thinking=False)
     return list(encoded["input_ids"])
+
+
+def end_of_turn(tokenizer: Any) -> list[int]:
+    """The tokens with which the chat template closes a reply. A judge that does not learn them never stops."""
+    turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": _MARK}]
+    ending = tokenizer.apply_chat_template(turns, tokenize=False, enable_thinking=False).partition(_MARK)[2]
+    tokens = tokenizer.encode(ending, add_special_tokens=False)
+    for length, token in enumerate(tokens, start=1):
+        if token in tokenizer.added_tokens_decoder and tokenizer.added_tokens_decoder[token].special:
+            return list(tokens[:length])
+    raise ConfigError(f"The chat template of {tokenizer.name_or_path} ends a reply with no special token")
 
 
 @contextmanager

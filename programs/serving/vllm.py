@@ -41,6 +41,10 @@ def running(
     """With no `log`, its output goes to standard error."""
     if plan.model.startswith("-"):
         raise InputError(f"{plan.model}: is no model's name")
+    if own := next((word for word in settings.options if word.partition("=")[0] in ("--host", "--port")), None):
+        raise InputError(
+            f"{own}: DeCert must know where vLLM listens. Give it to `decert serve` itself, before the --."
+        )
     place = ("--host", plan.host, "--port", str(plan.port))
     command = [vllm_program(), "serve", plan.model, *place, *_OPTIONS, *plan.options, *settings.options]
     _require_free(plan)

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from decert.errors import DecertError, EndpointError, NotAsked
-from decert.folders.summary import Usage
 from decert.programs.gateway.cast import Cast
 from decert.programs.gateway.gateway import Gateway
-from decert.programs.gateway.line import Line
+from decert.programs.gateway.line import Line, OnALine
 from decert.programs.gateway.loop import all_of
 from decert.terminal import Terminal
 from decert.training.ranks import rank, world_size
@@ -20,7 +19,7 @@ Text = str | Sequence[Mapping[str, Any]]
 _HOPELESS_BATCHES = 3
 
 
-class Reward:
+class Reward(OnALine):
     """It is not async: TRL would call it on another thread, where the processes cannot exchange their completions."""
 
     def __init__(self, cast: Cast, store: str | PathLike[str] | None, max_cost: float | None, quiet: bool) -> None:
@@ -31,19 +30,6 @@ class Reward:
         self._line = Line(cast, store, max_cost and max_cost / world_size(), self._terminal)
         self._failures: list[str] = []
         self._failed_batches = 0
-
-    @property
-    def usage(self) -> dict[str, Usage]:
-        return self._line.store.usage()
-
-    def close(self) -> None:
-        self._line.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def _rewards(
         self, jobs: Sequence[Callable[[Gateway], Coroutine[Any, Any, list[float | None]]]], sizes: Sequence[int]

@@ -15,7 +15,6 @@ from decert.data.pool import Judgment, Pool
 from decert.data.source import Data
 from decert.errors import CallFailed, InputError
 from decert.programs.audit import Audit
-from decert.programs.gateway.cast import cast_of
 from decert.programs.gateway.gateway import Gateway
 from decert.programs.judging.seat import Decoding, JudgeName, seat
 from decert.programs.roles import judge_messages
@@ -41,11 +40,11 @@ class CertificateReward(Reward):
     ) -> None:
         seated = seat(judge, config or load_config(), Decoding())
         self._config, self._prompt, self._limit = seated.config, seated.prompt, max_completion_length
-        super().__init__(cast_of(self._config, AUDITORS), store, max_cost, quiet)
+        super().__init__(seated.cast(AUDITORS)[1:], store, max_cost, quiet)
 
     def rows(self, data: Data, *, limit: int | None = None, split: str | None = None) -> list[dict[str, Any]]:
         """The pairs that a build would take, for `datasets.Dataset.from_list`."""
-        with take_in(data, self._config, Scope(), split, limit) as intake:
+        with take_in(data, self._config, Scope(), split, limit, terminal=self._terminal) as intake:
             return [
                 {
                     "prompt": judge_messages(self._prompt, work.pool, work.policy),

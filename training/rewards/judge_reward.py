@@ -89,4 +89,5 @@ class JudgeReward(Reward):
 
 def _answer_in(completion: Text) -> str:
     """A user never sees the policy's reasoning, so neither does the judge."""
-    return text_of(completion).split("</think>", 1)[-1].strip()
+    answer = text_of(completion).split("</think>", 1)[-1].strip()
+    return "" if answer.startswith("<think>") else answer  # it was cut off while it thought

@@ -64,6 +64,7 @@ def build_stages(setting: Setting, order: Order, config: Config, *, asks: bool) 
         cast = _approved_cast(setting, order, config, list(tuned), asks)
     with setting.serving(for_roles(cast) if setting.vllm else []):
         if not is_built:
+            folder.forget_stages()
             config = _prepare_and_build(setting, order, config, list(tuned), {role for role, _ in cast})
             folder.finish("build", recipe)
         if lacks_ablation:

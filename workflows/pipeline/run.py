@@ -11,7 +11,7 @@ from decert.config.loading import load_config
 from decert.config.settings import Config
 from decert.data.sifting import check_limit
 from decert.data.source import Data
-from decert.errors import require_extra
+from decert.errors import InputError, require_extra
 from decert.evaluation.judges.rationale import measures_named, roles_for
 from decert.evaluation.judges.report import EvalReport
 from decert.folders.judge import JudgeFolder, JudgeSummary
@@ -76,14 +76,16 @@ def run(
     with no audit. With `serve`, vLLM is started for the stages that need it, and stopped for training. `max_cost` caps
     all stages together.
     """
-    config, folder, asked = config or load_config(), PipelineFolder(out), measures_named(list(measures))
+    config, folder, asked = config or load_config(), PipelineFolder(out), list(measures)
     setting = Setting(folder, Terminal(quiet), max_cost, gpus, config.vllm if serve else None)
     decoding = {"max_tokens": max_tokens, "grammar": grammar}
     _check_early(setting, config, limit, asked, decoding)
     parts = split_of(data, split, test, holdout, limit, config)
+    if "checklist" in asked and not parts.has_checklists(config):
+        raise InputError("measure: no pair of the test has a checklist")
     scope, labels = Scope(exhaustive=exhaustive, sample_more=sample_more), labels and rereadable(labels)
     order = Order(parts, scope, limit, labels, budget, outcome_only, skip_check, keep_going)
-    base = _loadable(anchored(base or config.train.base))
+    base = _trainable(anchored(base or config.train.base), gpus or 1)
 
     config = build_stages(setting, order, config, asks=max_cost is None and not yes)
 
@@ -139,13 +141,14 @@ def _check_early(
         vllm_program()
     else:
         require_extra("local")
-    check_access(cast_of(config, roles_for(measures)))
+    check_access(cast_of(config, roles_for(measures_named(measures))))
     setting.folder.refuse_foreign_files()
 
 
-def _loadable(base: str) -> str:
-    from decert.programs.local.models import load_chat_tokenizer
+def _trainable(base: str, gpus: int) -> str:
+    from decert.programs.local.models import load_chat_tokenizer, require_devices
 
+    require_devices(gpus)
     load_chat_tokenizer(base)
     return base
 
@@ -160,7 +163,7 @@ def _evaluated(
     yes: bool,
 ) -> EvalReport:
     folder, stage = setting.folder, setting.folder.evaluation
-    helpers = cast_of(config, roles_for(options["measures"]))
+    helpers = cast_of(config, roles_for(measures_named(options["measures"])))
     weights = {name: judge.weights() for name, judge in trained.items()}
     recipe = digest(parts.test_fingerprint, weights, options, [each.model for _, each in helpers])
     if folder.recipe_of("eval") == recipe and (stage.path / "eval.json").exists():
@@ -170,12 +173,14 @@ def _evaluated(
         "base": f"{'hosted_vllm' if plans else 'local'}/{base}",
         **{name: judge.path for name, judge in trained.items()},
     }
+    # The base must not inherit how it sampled, and the auditors' hosts have had this text in the build.
+    config = config.varied(judges=[each.model_copy(update={"extra_body": {}}) for each in config.judges])
     with setting.serving(plans):
         report = evaluate(
-            parts.test_data(folder.held_out),
+            parts.test_data(folder.held_out, config),
             judges,
             stage.path,
-            config,
+            config.with_defaults_accepted(),
             **options,
             limit=parts.test_limit,
             api_base=plans[0].address if plans else None,
