@@ -17,6 +17,10 @@ class InputError(DecertError):
     exit_status = 2
 
 
+class TooLarge(InputError):
+    """A row is past the size limit."""
+
+
 class ConfigError(InputError):
     """A setting, a key or the installation is wrong."""
 

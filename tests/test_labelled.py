@@ -215,12 +215,12 @@ def test_replacing_an_issue_does_not_turn_the_models_matches_into_truth(sheet):
 @pytest.mark.parametrize(
     ("item", "cells", "problem"),
     [
-        ("claim", {"label": "maybe"}, r"row 8: label: should be yes"),
-        ("claim", {"matches": "first"}, r"row 8: matches: should name issues"),
-        ("claim", {"matches": "7 full"}, r"row 8: matches: .*7"),
-        ("issue", {"label": ""}, r"row 6: label: should say whom"),
-        ("claim", {"checked": "x"}, r"row 8: checked: belongs on"),
-        ("pair", {"data": ""}, r"row 2: .*data cell"),
+        ("claim", {"label": "maybe"}, r"(line|row) 8\)?: label: should be yes"),
+        ("claim", {"matches": "first"}, r"(line|row) 8\)?: matches: should name issues"),
+        ("claim", {"matches": "7 full"}, r"(line|row) 8\)?: matches: .*7"),
+        ("issue", {"label": ""}, r"(line|row) 6\)?: label: should say whom"),
+        ("claim", {"checked": "x"}, r"(line|row) 8\)?: checked: belongs on"),
+        ("pair", {"data": ""}, r"(line|row) 2\)?: .*data cell"),
     ],
 )
 def test_a_mistake_in_a_sheet_is_named_by_its_row(sheet, item, cells, problem):
@@ -241,7 +241,7 @@ def test_a_new_importance_does_not_make_a_models_issue_a_persons(sheet):
 
 
 def test_a_copied_issue_needs_a_number_of_its_own(sheet):
-    with pytest.raises(InputError, match="row 6: number"):
+    with pytest.raises(InputError, match=r"(line|row) 6\)?: number"):
         read(saved([*sheet, {**first(sheet, "issue"), "text": "Another."}]))
 
 

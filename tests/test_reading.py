@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import decert
-from decert.data.files import MAX_ROW_BYTES
+from decert.data.lines import MAX_ROW_BYTES
 from tests.helpers import issue, judgment, labelled, pair, read_lines, shared, write_lines
 
 FILE = Path("rows.jsonl")
@@ -74,7 +74,7 @@ def test_labels_and_domains_ignore_letter_case_and_other_columns_are_passed_over
     [
         (without(pair(1), "response_b"), "response_b: is missing"),
         (without(pair(1), "winner"), "winner: is missing"),
-        (pair(1, winner=1), "winner: Input should be 'A', 'B' or 'tie'"),
+        (pair(1, winner=1), "winner: 1 could mean either response"),
         (pair(1, response_a=5), "response_a: Input should be a valid string"),
         (pair(1, prompt=" "), "prompt: should be some text"),
         (pair(1, prompt=[{"role": "user", "content": [{"type": "image_url"}]}]), "prompt.0.content: only text"),
@@ -90,7 +90,7 @@ def test_labels_and_domains_ignore_letter_case_and_other_columns_are_passed_over
         ),
         (labelled(1, issues=[issue(criterion="tone")]), "issues.0.criterion: 'tone' is not in the policy"),
         (helpsteer(7), "overall_preference: Input should be less than or equal to 3"),
-        ({"chosen": "x", "rejected": "y"}, "response_a: is missing. A row has"),
+        ({"left": "x", "right": "y"}, "response_a: is missing. A row has"),
         ([pair(1)], "a row should be one JSON object"),
         (pair(1, response_a="\ud83d"), "not valid JSON"),
         (pair(1, response_a="x" * MAX_ROW_BYTES), "the row is larger than the limit of 4 MiB"),
@@ -147,11 +147,11 @@ def test_ties_identical_responses_and_duplicates_are_dropped_and_counted(capsys)
     assert "2 duplicate, 2 conflicting labels, 1 tie, 1 identical responses" in capsys.readouterr().err
 
 
-def test_one_sided_rows_are_refused_only_if_they_cannot_be_exchanged():
+def test_one_sided_rows_are_refused_only_if_they_cannot_be_exchanged(run):
     assert len(inspected([pair(number) for number in range(50)])) == 50
-    assert len(inspected([labelled(number, winner="B" if number < 5 else "A") for number in range(50)])) == 50
+    assert decert.build([labelled(number, winner="B" if number < 5 else "A") for number in range(50)], run).complete
     with pytest.raises(decert.InputError, match="A wins 46 of the 50 rows"):
-        inspected([labelled(number, winner="B" if number < 4 else "A") for number in range(50)])
+        decert.build([labelled(number, winner="B" if number < 4 else "A") for number in range(50)], run)
 
 
 def test_a_limit_draws_a_seeded_balanced_subset_that_a_larger_limit_extends():

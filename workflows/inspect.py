@@ -15,9 +15,16 @@ from decert.workflows.wording import listed
 def inspect(
     data: Data, config: Config | None = None, *, limit: int | None = None, split: str | None = None, quiet: bool = False
 ) -> Iterator[Pool]:
-    """The rows that a build would take, in the native form and with their responses in the source's order."""
-    with take_in(data, config or load_config(), Scope(), split, limit) as intake:
+    """The rows that a build would take, in the native form and with their responses in the source's order. Rows with no
+    winner are among them, since `judge` and `audit` take those."""
+    terminal, unlabelled = Terminal(quiet), 0
+    with take_in(data, config or load_config(), Scope(), split, limit, terminal=terminal, to_build=False) as intake:
         dropped = f" Dropped: {listed(intake.dropped)}." if intake.dropped else ""
-        Terminal(quiet).say(f"{len(intake.needs):,} rows.{dropped}")
+        terminal.say(f"{len(intake.needs):,} rows.{dropped}")
         for work in intake.pools():
+            unlabelled += work.pool.winner is None
             yield work.pool.exchanged() if work.pool.swapped and not work.pool.brings_work else work.pool
+    if unlabelled:
+        terminal.say(
+            f"{unlabelled:,} rows have no winner, which build and eval need. --column winner=NAME names its column."
+        )

@@ -12,16 +12,18 @@ from decert.building.plan import roles_needed
 from decert.building.work import Scope, Work
 from decert.certificate.form import Certificate
 from decert.certificate.parser import Invalid
+from decert.certificate.policy import Policy
 from decert.config.roles import RoleName
 from decert.config.settings import Config
 from decert.data.checks import check_labels
 from decert.data.pool import Pool
-from decert.data.reader import read_rows
-from decert.data.sifting import Entry, check_limit, sift
+from decert.data.reader import Reader
+from decert.data.sifting import Entry, check_limit, refuse_one_sided, sift
 from decert.data.source import Data, source_name
 from decert.data.spool import Spool, spooling
 from decert.data.stamps import without_stale_labels
-from decert.records import FieldError, located
+from decert.records import FieldError
+from decert.terminal import Terminal
 
 # A pool, its domain and its certificates, which are quicker to load than to parse again.
 Spooled = tuple[Pool, str, list[Certificate | Invalid]]
@@ -51,34 +53,48 @@ class Intake:
 
 @contextmanager
 def take_in(
-    data: Data, config: Config, scope: Scope, split: str | None, limit: int | None, held_out: Collection[str] = ()
+    data: Data,
+    config: Config,
+    scope: Scope,
+    split: str | None,
+    limit: int | None,
+    held_out: Collection[str] = (),
+    terminal: Terminal | None = None,
+    *,
+    to_build: bool = True,
 ) -> Iterator[Intake]:
-    """`held_out` has the keys of the prompts that are kept for a test."""
+    """`held_out` has the keys of the prompts that are kept for a test. Only rows `to_build` need a winner."""
     check_limit(limit)
     entries: list[Entry] = []
     needs: list[frozenset[RoleName]] = []
-    kept_back: Counter[str] = Counter()
+    kept_back, reader = Counter[str](), Reader(data, split, config.data, terminal)
     with spooling(_SPOOLED) as spool:
-        for place, pool, _ in read_rows(data, split):
-            with located(place):
-                work = _checked(pool, config, scope)
-            if held_out and pool.prompt_key() in held_out:
+        for work in reader.checked(lambda row: _checked(row.pool, config, scope, to_build)):
+            if held_out and work.pool.prompt_key() in held_out:
                 kept_back["held_out"] += 1
                 continue
             entries.append(Entry.of(len(entries), work.pool, work.domain))
             needs.append(frozenset(roles_needed(work)))
             spool.add((work.pool, work.domain, work.certificates))
-        kept, dropped = sift(entries, limit, config.seed, source_name(data))
-        yield Intake({row: needs[row] for row in sorted(kept)}, dropped + kept_back, config, scope, spool)
+        refuse_one_sided(entries if to_build else [], source_name(data))
+        kept, dropped = sift(entries, limit, config.seed)
+        yield Intake(
+            {row: needs[row] for row in sorted(kept)}, dropped + kept_back + reader.skipped, config, scope, spool
+        )
 
 
-def _checked(pool: Pool, config: Config, scope: Scope) -> Work:
-    if pool.winner is None:
+def current(pool: Pool, policy: Policy, config: Config) -> Pool:
+    return without_stale_labels(pool, policy, partial(_still_has_the_role, config))
+
+
+def _checked(pool: Pool, config: Config, scope: Scope, to_build: bool) -> Work:
+    if to_build and pool.winner is None:
         raise FieldError(["winner"], "is missing. A build needs A, B or tie.")
+    if to_build and any(each.swapped for each in pool.judgments or ()):
+        raise FieldError(["judgments"], "one is swapped, and a build needs them all in the row's own order")
     domain = config.domain_named(pool.domain)
     policy = config.known_policies[domain]
-    pool = without_stale_labels(pool, policy, partial(_still_has_the_role, config))
-    work = Work(pool.in_hash_order(), domain, config, scope)
+    work = Work(current(pool, policy, config).in_hash_order(), domain, config, scope)
     check_labels(work.pool, work.certificates, policy)
     return work
 

@@ -28,7 +28,8 @@ def lay_over(preset: Settings, written: Settings) -> Settings:
     settings["second_look"] = _aide(settings["verifier"], shared, second_look) if is_wanted else None
     first_judge = judges[0] if isinstance(judges, list) and judges else None
     settings["reflection"] = _aide(first_judge, shared, written.get("reflection", {}))
-    settings["examiner"] = _aide(settings["analyzer"], shared, written.get("examiner", {}))
+    for aide in ("extractor", "examiner"):
+        settings[aide] = _aide(settings["analyzer"], shared, written.get(aide, {}))
     if "price" in shared and "model" not in shared:
         raise FieldError(["price"], "is that of the top-level model, and there is none. Give it to a role.")
     return settings
@@ -42,7 +43,7 @@ def refuse_accidental_hosting(written: Settings) -> None:
     roles: dict[str, list[Settings]] = {role: [written.get(role, {})] for role in AUDITORS}
     roles["judges"] = judges if isinstance(judges, list) else [judges.get("0", {}), judges.get("1", {})]
     private = [name for name, entries in roles.items() if any(map(_is_private, entries))]
-    aides = {name: written.get(name) for name in ("second_look", "reflection", "examiner")}
+    aides = {name: written.get(name) for name in ("second_look", "reflection", "extractor", "examiner")}
     private += [name for name, aide in aides.items() if isinstance(aide, dict) and _is_private(aide)]
     forgotten = [name for name, entries in roles.items() if any(map(_is_unplaced, entries))]
     if private and forgotten:
@@ -54,11 +55,23 @@ def refuse_accidental_hosting(written: Settings) -> None:
         )
 
 
+def left_to_default(written: Settings) -> frozenset[str]:
+    """Of a config with no preset: the roles beside the judges for which the user has chosen no model or server."""
+    principals = {
+        **{role: role for role in AUDITORS},
+        "second_look": "verifier",
+        "extractor": "analyzer",
+        "examiner": "analyzer",
+    }
+    chosen = {name for name, role in written.items() if isinstance(role, dict) and not _is_unplaced(role)}
+    return frozenset(role for role in principals if _is_unplaced(written) and not chosen & {role, principals[role]})
+
+
 def further_judge(model: str, roles: list[Settings]) -> Settings:
     """A model that a command names. It is reached as the first of `roles` with that model, or with its provider, is."""
     provider = provider_of(model)
     if same := next((role for role in roles if role["model"] == model), None):
-        return {key: same[key] for key in (*SHARED_KEYS, "extra_body", "temperature", "top_p", "program")}
+        return {key: same[key] for key in (*SHARED_KEYS, "extra_body", "temperature", "top_p")}
     alike = [role for role in roles if provider_of(role["model"]) == provider]
     served = [role for role in roles if role["api_base"] and provider == "hosted_vllm"]
     return {

@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 from pydantic import ValidationError
 
-from decert.config.layers import SHARED_KEYS, Settings, lay_over, refuse_accidental_hosting
+from decert.config.layers import SHARED_KEYS, Settings, lay_over, left_to_default, refuse_accidental_hosting
 from decert.config.settings import AUDITORS, Config
 from decert.config.written import WrittenSettings
 from decert.errors import ConfigError
@@ -58,7 +58,7 @@ def _resolve(written: Settings, fallback: Settings | None) -> Config:
         return _validated(lay_over(preset, written))
     config = _validated(lay_over(preset | (fallback or {}), written))
     refuse_accidental_hosting(written)
-    config._names_models = not written.keys().isdisjoint(("model", "api_base", *AUDITORS))
+    config._left_to_default = left_to_default(written)
     return config
 
 

@@ -11,7 +11,7 @@ from decert.config.program import ProgramFile
 from decert.errors import ConfigError
 from decert.records import FieldError, Record
 
-RoleName = Literal["judge", "analyzer", "verifier", "second_look", "matcher", "reflection", "examiner"]
+RoleName = Literal["judge", "analyzer", "extractor", "verifier", "second_look", "matcher", "reflection", "examiner"]
 
 IN_PROCESS = ("local", "nli")
 SELF_HOSTED = ("hosted_vllm", "ollama", "ollama_chat", "lm_studio", "llamafile")

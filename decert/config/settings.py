@@ -10,6 +10,7 @@ from decert.certificate.policy import BUILT_IN_POLICIES, Policy, name_key
 from decert.config.roles import JudgeSettings, ReflectionSettings, RoleName, RoleSettings, VerifierSettings
 from decert.config.training import TrainSettings
 from decert.data.pool import Name
+from decert.data.reading import Reading
 from decert.errors import InputError
 from decert.records import FieldError, Record
 from decert.selection import SelectionSettings
@@ -52,15 +53,17 @@ class Config(Record):
     matcher: RoleSettings
     reflection: ReflectionSettings
     examiner: RoleSettings
+    extractor: RoleSettings
     pooled: bool = False
     policies: dict[str, Policy] = Field(default_factory=dict)
     default_domain: str | None = None
     scoring: ScoringSettings = ScoringSettings()
     selection: SelectionSettings = SelectionSettings()
     train: TrainSettings = TrainSettings()
+    data: Reading = Reading()
     vllm: VllmSettings = VllmSettings()
     seed: int = Field(default=0, ge=0, lt=2**32)
-    _names_models: bool = PrivateAttr(default=True)
+    _left_to_default: frozenset[str] = PrivateAttr(default=frozenset())
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -121,7 +124,17 @@ class Config(Record):
     @property
     def names_models(self) -> bool:
         """False if the user chose neither a preset nor any auditor."""
-        return self._names_models
+        return not self._left_to_default.issuperset(AUDITORS)
+
+    @property
+    def left_to_default(self) -> frozenset[str]:
+        """The roles for which the user chose neither a preset nor a model."""
+        return self._left_to_default
+
+    def with_defaults_accepted(self) -> Self:
+        accepted = self.model_copy()
+        accepted._left_to_default = frozenset()
+        return accepted
 
     @property
     def tau_loc(self) -> float:

@@ -36,8 +36,8 @@ class JudgeBenchRow(Foreign):
     pair_id: Name
     source: str = ""
     question: Prompt
-    response_a: str = Field(alias="response_A")
-    response_b: str = Field(alias="response_B")
+    response_a: str
+    response_b: str
     label: Literal["A>B", "B>A"]
 
     def pools(self, place: str) -> list[Pool]:
@@ -58,7 +58,7 @@ class LlmBarRow(Foreign):
     input: Prompt
     output_1: str
     output_2: str
-    label: Literal[1, 2]
+    label: Literal[1, 2, "1", "2"]
 
     def pools(self, place: str) -> list[Pool]:
         """Only the file's folder says which subset a row is in."""
@@ -67,7 +67,7 @@ class LlmBarRow(Foreign):
             prompt=self.input,
             response_a=self.output_1,
             response_b=self.output_2,
-            winner="A" if self.label == 1 else "B",
+            winner="A" if int(self.label) == 1 else "B",
             in_benchmark=Placement(name="llmbar", category=["general", *_LLMBAR_FOLDER.findall(place)][-1]),
         )
         return [pool]

@@ -12,17 +12,20 @@ from decert.records import FieldError, FieldPath
 
 def check_labels(pool: Pool, certificates: Sequence[Certificate | Invalid], policy: Policy) -> None:
     check_issues(pool.issues or [], policy)
-    for index, (judgment, certificate) in enumerate(zip(pool.judgments or [], certificates, strict=True)):
-        if isinstance(certificate, Invalid):
-            continue
-        path, claims = ("judgments", index), len(certificate.claims)
-        if judgment.support is not None and len(judgment.support) != claims:
-            raise FieldError((*path, "support"), f"has {len(judgment.support)} labels for {claims} claims")
-        if judgment.matches is not None:
-            if pool.issues is None:
-                raise FieldError((*path, "matches"), "needs the row's issues, which are missing")
-            if pool.issues:  # a pair with no issue is excluded, whatever its matches say
-                check_matches(judgment.matches, len(pool.issues), claims, path)
+    for index, certificate in enumerate(certificates):
+        if isinstance(certificate, Certificate):
+            check_judgment(pool, index, len(certificate.claims))
+
+
+def check_judgment(pool: Pool, index: int, claims: int) -> None:
+    judgment, path = (pool.judgments or [])[index], ("judgments", index)
+    if judgment.support is not None and len(judgment.support) != claims:
+        raise FieldError((*path, "support"), f"has {len(judgment.support)} labels for {claims} claims")
+    if judgment.matches is not None:
+        if pool.issues is None or judgment.swapped:
+            raise FieldError((*path, "matches"), "needs the row's issues, and a judgment in the row's own order")
+        if pool.issues:  # a pair with no issue is excluded, whatever its matches say
+            check_matches(judgment.matches, len(pool.issues), claims, path)
 
 
 def check_issues(issues: Sequence[Issue], policy: Policy) -> None:

@@ -72,9 +72,14 @@ class Stamp(Record):
 
 
 class Judgment(Record):
+    """`verdict` is for a text that may not state one, and names the row's own response. If it is `swapped`, the judge
+    saw the two exchanged."""
+
     model: str | None = None
     text: str
     finish_reason: str | None = None
+    verdict: WinnerLabel | None = None
+    swapped: bool = False
     support: list[Support] | None = None
     support_by: Stamp | None = None
     matches: list[Match] | None = None
@@ -108,6 +113,11 @@ class Pool(Record):
     @property
     def turns(self) -> list[tuple[str, str, dict[str, Any]]]:
         return [(message.role, message.content, message.extras) for message in self.prompt]
+
+    @property
+    def lead(self) -> int:
+        """By how many characters A is the longer."""
+        return len(self.response_a) - len(self.response_b)
 
     def content_key(self) -> str:
         """The same for either order of the responses."""

@@ -1,46 +1,126 @@
 """The one reader of input rows."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
-from decert.data.files import Rows
+from decert.data import rollouts
+from decert.data.downloads import pair_set_named
+from decert.data.lines import Rows
+from decert.data.mapping import known_names, mapped
 from decert.data.pool import Pool
+from decert.data.reading import Reading
 from decert.data.shapes import to_pools
 from decert.data.source import Data, source_name, source_rows
-from decert.errors import InputError
+from decert.errors import InputError, TooLarge
 from decert.records import located
+from decert.terminal import Terminal
+
+Checked = TypeVar("Checked")
 
 _ID_LENGTH = 16
+_MOST_LISTED, _MOST_COUNTED = 20, 1000
+_OUR_FILES = ("pools.jsonl", "held-out.jsonl")
 
 
 class Row(NamedTuple):
-    """`place` says where it stands, and `source` is the row as it was written. The pool has an id."""
+    """`place` says where it stands, and `source` is the row under our names for its columns. The pool has an id."""
 
     place: str
     pool: Pool
-    source: Any
+    source: dict[str, Any]
 
 
-def read_rows(data: Data, split: str | None = None) -> Iterator[Row]:
-    return understood(source_rows(data, split), source_name(data))
+def read_rows(data: Data, split: str | None = None, reading: Reading | None = None) -> Iterator[Row]:
+    return Reader(data, split, reading or Reading()).checked(lambda row: row)
 
 
-def understood(rows: Rows, source: str) -> Iterator[Row]:
-    given: dict[str, str] = {}
-    made: Counter[str] = Counter()
-    for place, row in rows:
-        with located(place):
-            pools = to_pools(row, place)
-        for pool in pools:
-            if (name := pool.id) is None:
-                name = pool.content_key()[:_ID_LENGTH]
-                made[name] += 1
-                name += f"-{made[name]}" if made[name] > 1 else ""
-                pool = pool.model_copy(update={"id": name})
-            if name in given:
-                raise InputError(f"{place}: id: {name!r} is also the id of {given[name]}")
-            given[name] = place
-            yield Row(place, pool, row)
-    if not given:
-        raise InputError(f"{source}: there are no rows")
+def reading_for(data: Data, reading: Reading) -> Reading:
+    """A mapping is for the user's own columns, and not for a public set or a run folder's files."""
+    if not isinstance(data, str | PathLike):
+        return reading
+    path = Path(data).expanduser()
+    is_ours = path.is_dir() or (path.name in _OUR_FILES and path.with_name("summary.json").exists())
+    return reading.unmapped if is_ours or pair_set_named(data) else reading
+
+
+class Reader:
+    """Bad rows are raised together after the last row, so go through all before spending anything."""
+
+    def __init__(self, data: Data, split: str | None, reading: Reading, terminal: Terminal | None = None) -> None:
+        self._data, self._split, self._reading = data, split, reading_for(data, reading)
+        self._terminal = terminal or Terminal(quiet=True)
+        self._faults: list[str] = []
+        self._places: dict[str, str] = {}
+        self._made: Counter[str] = Counter()
+
+    @property
+    def skipped(self) -> Counter[str]:
+        return +Counter(bad_rows=len(self._faults))
+
+    def checked(self, check: Callable[[Row], Checked]) -> Iterator[Checked]:
+        """What `check` makes of each row. A fault that it finds in a field makes the row a bad one."""
+        is_empty = True
+        for place, source in self._rows():
+            try:
+                with located(place):
+                    row = mapped(source, self._reading)
+                    found = [check(Row(place, self._named(pool, place), row)) for pool in to_pools(row, place)]
+            except InputError as error:
+                self._note(error)
+                continue
+            is_empty = False
+            yield from found
+        if self._faults and (is_empty or not self._reading.skip_bad_rows):
+            raise self._refusal(can_skip=not is_empty)
+        if is_empty:
+            raise InputError(f"{source_name(self._data)}: there are no rows")
+        if self._faults:
+            self._terminal.say_once(f"Skipping {len(self._faults):,} bad rows:\n{self._listed()}")
+
+    def _rows(self) -> Rows:
+        rows = source_rows(self._data, self._split, known_names(self._reading), self._note)
+        if not (first := next(rows, None)):
+            return iter(())
+        rows = chain([first], rows)
+        return rollouts.joined(rows, self._reading, self._note) if rollouts.is_rollout(first[1]) else rows
+
+    def _named(self, pool: Pool, place: str) -> Pool:
+        if (name := pool.id) is None:
+            name = pool.content_key()[:_ID_LENGTH]
+            self._made[name] += 1
+            name += f"-{self._made[name]}" if self._made[name] > 1 else ""
+            pool = pool.model_copy(update={"id": name})
+        if name in self._places:
+            raise InputError(f"{place}: id: {name!r} is also the id of {self._places[name]}")
+        self._places[name] = place
+        return pool
+
+    def _note(self, fault: InputError) -> None:
+        self._faults.append(str(fault))
+        if not self._reading.skip_bad_rows and (isinstance(fault, TooLarge) or len(self._faults) >= _MOST_COUNTED):
+            raise self._refusal(can_skip=True, more="at least ")
+
+    def _refusal(self, can_skip: bool, more: str = "") -> InputError:
+        if len(self._faults) == 1:
+            return InputError(self._faults[0] + (" (--skip-bad-rows goes on without it)" if can_skip else ""))
+        advice = "\nMend them, or give --skip-bad-rows to go on without them." if can_skip else ""
+        return InputError(f"{more}{len(self._faults):,} rows are bad:\n{self._listed()}{advice}")
+
+    def _listed(self) -> str:
+        """One fault that many rows share, such as a missing column, is spelt out once."""
+        places: dict[str, list[str]] = {}
+        for fault in self._faults:
+            place, _, problem = fault.removeprefix(f"{source_name(self._data)}, ").partition(": ")
+            places.setdefault(problem, []).append(place)
+        lines = []
+        for problem, (first, *others) in list(places.items())[:_MOST_LISTED]:
+            rest = f" and {len(others) - _MOST_LISTED:,} more" if len(others) > _MOST_LISTED else ""
+            also = f"\n    The same in {', '.join(others[:_MOST_LISTED])}{rest}." if others else ""
+            lines.append(f"  {source_name(self._data)}, {first}: {problem}{also}")
+        return "\n".join(lines) + (
+            f"\n  and {len(places) - _MOST_LISTED:,} other faults" if len(places) > _MOST_LISTED else ""
+        )

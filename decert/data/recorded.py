@@ -1,28 +1,36 @@
-"""The judgments that LLMBar's and JudgeBench's own scripts record beside each pair."""
+"""The judgments that a row brings: native, in columns of their own, or as LLMBar and JudgeBench record them."""
 
+import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any
 
 from pydantic import Field
 
 from decert.certificate.form import Winner
+from decert.data.pool import Judgment, Name
+from decert.data.reader import Row
 from decert.records import Foreign
 
 _LLMBAR_WINNERS: dict[str, Winner] = {"1": "A", "2": "B"}
+_LLMBAR_EVALUATOR = re.compile(r"evaluators[/\\](.+)[/\\]result")
 _JUDGEBENCH_WINNERS: dict[bool, dict[str, Winner]] = {
     False: {"A>B": "A", "B>A": "B", "A=B": "tie"},
     True: {"A>B": "B", "B>A": "A", "A=B": "tie"},
 }
 
 
-class Recorded(NamedTuple):
-    """`verdict` names the row's own response, also where the judge saw the two `swapped`."""
-
-    swapped: bool
-    verdict: Winner | None
+class _Columns(Foreign):
+    model: Name | None = None
+    rationale: str | None = None
+    verdict: Winner | None = None
+    swapped_rationale: str | None = None
+    swapped_verdict: Winner | None = None
 
 
 class _LlmBarOrder(Foreign):
+    """`completion` is the text, and why it ended."""
+
+    completion: list[str | None] = Field(default_factory=list)
     winner: str | int | None = None
 
 
@@ -31,7 +39,13 @@ class _LlmBarResult(Foreign):
     swapped: _LlmBarOrder = Field(alias="swap = True")
 
 
+class _JudgeBenchReply(Foreign):
+    judge_model: str | None = None
+    response: str | None = None
+
+
 class _JudgeBenchJudgment(Foreign):
+    judgment: _JudgeBenchReply = _JudgeBenchReply()
     decision: str | None = None
 
 
@@ -39,19 +53,49 @@ class _JudgeBenchRow(Foreign):
     judgments: list[_JudgeBenchJudgment | None] = Field(max_length=2)
 
 
-def recorded_judgments(row: object) -> list[Recorded] | None:
-    """None for a row of neither kind."""
-    if not isinstance(row, Mapping):
-        return None
-    if "output_1" in row and isinstance(results := row.get("results"), list) and results:
-        result = _LlmBarResult.model_validate(results[-1])  # the earlier ones are steps toward it
-        orders = ((False, result.original), (True, result.swapped))
-        return [Recorded(swapped, _LLMBAR_WINNERS.get(str(order.winner))) for swapped, order in orders]
-    if "pair_id" in row and "judgments" in row:
-        judgments = zip((False, True), _JudgeBenchRow.model_validate(row).judgments, strict=False)
-        return [
-            Recorded(swapped, _JUDGEBENCH_WINNERS[swapped].get(str(each.decision).replace(">>", ">")))
-            for swapped, each in judgments
-            if each
-        ]
-    return None
+def is_recorded(row: Mapping[str, Any]) -> bool:
+    return ("output_1" in row and bool(row.get("results"))) or ("pair_id" in row and "judgments" in row)
+
+
+def judgments_in(row: Row) -> list[Judgment]:
+    if row.pool.judgments is not None:
+        return row.pool.judgments
+    if is_recorded(row.source):
+        return _judgebench(row.source) if "pair_id" in row.source else _llmbar(row)
+    read = _Columns.model_validate(row.source)
+    orders = (False, read.rationale, read.verdict), (True, read.swapped_rationale, read.swapped_verdict)
+    return [
+        Judgment(model=read.model, text=text or "", verdict=verdict, swapped=swapped)
+        for swapped, text, verdict in orders
+        if text or verdict or (not swapped and "rationale" in row.source)
+    ]
+
+
+def _llmbar(row: Row) -> list[Judgment]:
+    """Its winner is in the original order, and its text in the order shown. Earlier results are steps to the last."""
+    results = row.source["results"]
+    result = _LlmBarResult.model_validate(results[-1] if isinstance(results, list) else results)
+    model = next(iter(_LLMBAR_EVALUATOR.findall(row.place)), None)
+    return [
+        Judgment(
+            model=model,
+            text=next(iter(order.completion), None) or "",
+            verdict=_LLMBAR_WINNERS.get(str(order.winner)),
+            swapped=swapped,
+        )
+        for swapped, order in ((False, result.original), (True, result.swapped))
+    ]
+
+
+def _judgebench(row: Mapping[str, Any]) -> list[Judgment]:
+    """Its second decision is in the order shown."""
+    return [
+        Judgment(
+            model=each.judgment.judge_model,
+            text=each.judgment.response or "",
+            verdict=_JUDGEBENCH_WINNERS[swapped].get(str(each.decision).replace(">>", ">")),
+            swapped=swapped,
+        )
+        for swapped, each in zip((False, True), _JudgeBenchRow.model_validate(row).judgments, strict=False)
+        if each
+    ]

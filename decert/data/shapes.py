@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, StrictFloat, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
 from decert.data.benchmark_shapes import JudgeBenchRow, LlmBarRow, RmBenchRow
+from decert.data.chat_shapes import ArenaRow, PreferenceRow
 from decert.data.pool import Name, Pool, Prompt
 from decert.records import FieldError, Foreign
 
@@ -22,7 +23,7 @@ class HelpSteer3Row(Foreign):
     context: Prompt
     response1: str
     response2: str
-    overall_preference: StrictFloat = Field(ge=-3, le=3)
+    overall_preference: Annotated[float, BeforeValidator(str)] = Field(ge=-3, le=3)
 
     def to_pool(self) -> Pool:
         preference = self.overall_preference
@@ -36,24 +37,27 @@ class HelpSteer3Row(Foreign):
         )
 
 
-def to_pools(row: object, place: str) -> list[Pool]:
+def to_pools(row: Mapping[str, Any], place: str) -> list[Pool]:
     """One row of RM-Bench is nine pairs."""
-    if isinstance(row, Mapping) and "response_a" not in row:
-        if "pair_id" in row and "response_A" in row:
-            return JudgeBenchRow.model_validate(row).pools(place)
-        if "output_1" in row:
+    if "pair_id" in row and "question" in row and "prompt" not in row:
+        return JudgeBenchRow.model_validate(row).pools(place)
+    if "response_a" not in row:
+        if "output_1" in row and "input" in row and "prompt" not in row:
             return LlmBarRow.model_validate(row).pools(place)
         if isinstance(row.get("chosen"), list) and all(isinstance(style, str) for style in row["chosen"]):
             return RmBenchRow.model_validate(row).pools(place)
     return [to_pool(row)]
 
 
-def to_pool(row: object) -> Pool:
-    if not isinstance(row, Mapping):
-        raise FieldError((), "a row should be one JSON object, on a line of its own")
+def to_pool(row: Mapping[str, Any]) -> Pool:
     try:
-        if "response_a" not in row and ("response1" in row or "overall_preference" in row):
-            return HelpSteer3Row.model_validate(row).to_pool()
+        if "winner_model_a" in row and "winner" not in row:
+            return ArenaRow.pool_of(row)
+        if "response_a" not in row:
+            if "overall_preference" in row or {"response1", "context"} <= row.keys():
+                return HelpSteer3Row.model_validate(row).to_pool()
+            if "chosen" in row or "conversation_a" in row:
+                return (PreferenceRow if "chosen" in row else ArenaRow).pool_of(row)
         _check_keys(row)
         return Pool.model_validate({key: row[key] for key in _NATIVE_KEYS if row.get(key) is not None})
     except ValidationError as error:
@@ -68,8 +72,8 @@ def _check_keys(row: Mapping[str, Any]) -> None:
     if "response_a" not in row and "response_b" not in row:
         raise FieldError(
             ["response_a"],
-            "is missing. A row has prompt, response_a, response_b and winner, or HelpSteer3's fields. "
-            f"This one has: {', '.join(row)[:200]}",
+            "is missing. A row has prompt, response_a, response_b and winner, or a known shape. Name your own columns "
+            f"as in --column response_a=NAME. This row has: {', '.join(row)[:200]}",
         )
 
 

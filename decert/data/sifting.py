@@ -40,7 +40,7 @@ class Entry(NamedTuple):
         return cls(row, pool.content_key(), domain, pool.winner, identical, pool.brings_work)
 
 
-def sift(entries: Sequence[Entry], limit: int | None, seed: int, source: str) -> tuple[set[int], Counter[str]]:
+def sift(entries: Sequence[Entry], limit: int | None, seed: int) -> tuple[set[int], Counter[str]]:
     """The rows to build, and how many were dropped for each reason."""
     dropped: Counter[str] = Counter()
     kept: list[Entry] = []
@@ -54,7 +54,6 @@ def sift(entries: Sequence[Entry], limit: int | None, seed: int, source: str) ->
             kept.append(entry)
         else:
             copies[entry.content, entry.domain].append(entry)
-    _refuse_one_sided(kept, source)
     for same in copies.values():
         if len({entry.winner for entry in same}) > 1:
             dropped["conflicting_labels"] += len(same)
@@ -71,7 +70,8 @@ def check_limit(limit: int | None) -> None:
         raise InputError(f"limit: should be 1 or more, and is {limit}")
 
 
-def _refuse_one_sided(fixed: Sequence[Entry], source: str) -> None:
+def refuse_one_sided(entries: Sequence[Entry], source: str) -> None:
+    fixed = [entry for entry in entries if entry.brings_work and entry.winner != "tie" and not entry.identical]
     if len(fixed) < _POSITION_CHECK_ROWS:
         return
     [(side, count)] = Counter(entry.winner for entry in fixed).most_common(1)

@@ -7,14 +7,11 @@ from textwrap import shorten
 
 from decert.certificate.form import Certificate, Claim
 from decert.certificate.labels import Match, ReferenceIssue, Support
-from decert.certificate.policy import Policy
+from decert.certificate.policy import OVERALL, OVERALL_POLICY, Policy
 from decert.config.roles import RoleName
 from decert.data.pool import Pool
 from decert.programs import roles
 from decert.signatures.adapter import Fields
-
-# For claims that were made under no policy.
-OVERALL = "overall"
 
 _NAME_WIDTH = 60
 
@@ -67,7 +64,7 @@ class Item:
         if any(
             claim.criterion == OVERALL not in self.policy.criteria for each in self.reviews for claim in each.claims
         ):
-            shown["criteria"] = {OVERALL: "How well a response serves the request."}
+            shown["criteria"] = OVERALL_POLICY.descriptions
         return shown if self.responses == 2 else {**shown, "response_b": None}
 
     def reviews_for(self, role: RoleName) -> dict[int, Review]:

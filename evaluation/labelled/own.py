@@ -8,12 +8,12 @@ from pydantic import BeforeValidator, ConfigDict, Field, StrictBool, model_valid
 from decert.certificate.form import Certificate, Claim
 from decert.certificate.labels import Match, ReferenceIssue, Support
 from decert.certificate.parser import Invalid, parse_certificate
-from decert.certificate.policy import Policy
+from decert.certificate.policy import OVERALL, Policy
 from decert.data.checks import check_labels, check_matches
 from decert.data.pool import Pool
-from decert.data.shapes import to_pool
+from decert.data.shapes import to_pool, to_pools
 from decert.data.stamps import is_a_persons, stamped
-from decert.evaluation.labelled.item import OVERALL, Item, Review
+from decert.evaluation.labelled.item import Item, Review
 from decert.records import FieldError, Record
 
 PolicyOf = Callable[[str | None], Policy]
@@ -62,12 +62,13 @@ def own_item(row: Mapping[str, Any], policy_of: PolicyOf, labelled_by: str) -> I
         return _pool_item(pool, policy_of(pool.domain), labelled_by, given.get("audited_by", ()))
     labels = Labels.model_validate(given)
     support = [claim.support for claim in labels.claims if claim.support is not None] or None
-    responses = len(given.keys() & {"response_a", "response_b"})
+    responses = len(given.keys() & {"response_a", "response_b"}) if labels.claims else 2
     if labels.claims and responses == 1:
         given = {"response_b": "", **given}
     elif labels.claims and not responses and support is None:  # the matcher is shown no pair
         given = {"prompt": repr(labels.issues), "response_a": "", "response_b": "", **given}
-    pool = to_pool({**given, "issues": None})
+    pool = to_pools({**given, "issues": None}, "")[0]
+    pool = pool.in_hash_order() if pool.unordered and not labels.issues else pool
     side = {"side": "A"} if responses == 1 else {}
     claims = tuple(Claim(**{**claim.model_dump(exclude={"support"}), **side}) for claim in labels.claims)
     reviews = [Review(claims, support, labels.matches, labels.covered)] if claims else []

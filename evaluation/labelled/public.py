@@ -8,10 +8,11 @@ from pydantic import Field, TypeAdapter
 
 from decert.certificate.form import Claim, other_side
 from decert.certificate.labels import ReferenceIssue
+from decert.certificate.policy import OVERALL
 from decert.data.helpsteer3 import NUMBERED_RESPONSE, SIDES, helpsteer3_reasons, without_verdict
 from decert.data.pool import Pool
 from decert.data.shapes import to_pool
-from decert.evaluation.labelled.item import OVERALL, Item, Review
+from decert.evaluation.labelled.item import Item, Review
 from decert.evaluation.labelled.own import PolicyOf
 from decert.records import FieldError, Foreign
 
@@ -50,7 +51,7 @@ class _MetaCritiqueRow(Foreign):
 
 def public_item(row: Mapping[str, Any], policy_of: PolicyOf) -> Item | None:
     """None if the row is of no public set."""
-    readers = {"response1": _helpsteer3, "question_text": _haluquestqa, "gpt4_critique": _metacritique}
+    readers = {"overall_preference": _helpsteer3, "question_text": _haluquestqa, "gpt4_critique": _metacritique}
     return next((read(row, policy_of) for mark, read in readers.items() if mark in row), None)
 
 

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
-from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -13,17 +12,20 @@ from decert.certificate.policy import BUILT_IN_POLICIES, Policy
 from decert.config.roles import RoleName
 from decert.config.settings import AUDITORS, Config
 from decert.data.downloads import HELPSTEER3
-from decert.data.files import file_rows, is_table, json_lines
+from decert.data.files import json_lines
+from decert.data.mapping import known_names, mapped
+from decert.data.reader import reading_for
+from decert.data.reading import Reading
 from decert.data.sifting import check_limit
-from decert.data.source import SAMPLE, Data, source_name, source_rows
+from decert.data.source import SAMPLE, Data, is_on_the_hub, source_name, source_rows
+from decert.data.tables import Cells
 from decert.errors import InputError
 from decert.evaluation.labelled import sources
 from decert.evaluation.labelled.item import Item
 from decert.evaluation.labelled.own import PolicyOf, own_item
 from decert.evaluation.labelled.public import public_item
 from decert.evaluation.labelled.sheet_reader import sheet_rows
-from decert.folders.run import RunFolder
-from decert.records import FieldError, digest, located
+from decert.records import digest, located
 
 Part = Literal["train", "validation", "test"]
 
@@ -109,7 +111,7 @@ def _own_items(data: Data | None, config: Config, name: str) -> Iterator[Item]:
     if data is None:
         rows, policy_of, labelled_by = json_lines(SAMPLE), _built_in_policy, "a model"
     else:
-        rows = _file_rows(Path(data).expanduser()) if isinstance(data, str | PathLike) else source_rows(data)
+        rows = _mapped_rows(data, reading_for(data, config.data))
     groups: dict[str, str] = {}
     for place, row in rows:
         item = _item(place, row, policy_of, labelled_by)
@@ -124,10 +126,8 @@ def _own_items(data: Data | None, config: Config, name: str) -> Iterator[Item]:
         yield item
 
 
-def _item(place: str, row: object, policy_of: PolicyOf, labelled_by: str) -> Item:
+def _item(place: str, row: Mapping[str, Any], policy_of: PolicyOf, labelled_by: str) -> Item:
     with located(place):
-        if not isinstance(row, Mapping):
-            raise FieldError((), "a row should be one JSON object")
         return public_item(row, policy_of) or own_item(row, policy_of, labelled_by)
 
 
@@ -135,16 +135,22 @@ def _public_name(data: Data | None) -> str | None:
     if not isinstance(data, str) or Path(data).expanduser().exists():
         return None
     name = "helpsteer3" if data.lower() == HELPSTEER3.lower() else data.lower()
-    if name not in sources.NAMES and not Path(data).suffix:
+    if name not in sources.NAMES and not Path(data).suffix and not is_on_the_hub(data):
         raise InputError(f"{data}: is no file, and no public set. Those are {', '.join(sources.NAMES)}.")
     return name if name in sources.NAMES else None
 
 
-def _file_rows(path: Path) -> Iterator[tuple[str, Any]]:
-    rows = file_rows(RunFolder(path).pools if path.is_dir() else path)
-    if not is_table(path) or not (first := next(rows, None)):
-        return rows
-    return chain([first], rows) if "question_text" in first[1] else sheet_rows(chain([first], rows))
+def _mapped_rows(data: Data, reading: Reading) -> Iterator[tuple[str, Any]]:
+    rows = source_rows(data, known=known_names(reading))
+    if not (first := next(rows, None)):
+        return
+    if isinstance(first[1], Cells) and {"pair", "item"} <= first[1].keys():
+        yield from sheet_rows(chain([first], rows))
+        return
+    for place, row in chain([first], rows):
+        with located(place):
+            row = mapped(row, reading)
+        yield place, row
 
 
 def _built_in_policy(domain: str | None) -> Policy:

@@ -17,6 +17,7 @@ from decert.errors import InputError
 from decert.evaluation.labelled.own import PolicyOf, certificates_of
 from decert.records import digest, located
 from decert.signatures.quoting import claim_text
+from decert.spreadsheet import LONGEST_CELL, guarded
 
 COLUMNS = (
     "pair",
@@ -32,10 +33,6 @@ COLUMNS = (
     "data",
 )
 NO_MATCH = "none"
-# A spreadsheet would run a cell that starts with one of these, so it gets a leading apostrophe.
-GUARDED = ("=", "+", "-", "@", "\t", "\r", "'")
-
-_LONGEST_CELL = 32_767  # Excel's limit
 
 Line = dict[str, object]
 
@@ -46,7 +43,7 @@ def write_sheet(rows: Iterable[Row], count: int, policy_of: PolicyOf, seed: int,
         (digest(seed, pool.id), _checked_lines(place, pool, policy_of)) for place, pool, _ in rows if pool.issues
     )
     fitting = (
-        each for each in audited if all(len(str(cell)) < _LONGEST_CELL for line in each[1] for cell in line.values())
+        each for each in audited if all(len(str(cell)) < LONGEST_CELL for line in each[1] for cell in line.values())
     )
     if not (drawn := heapq.nsmallest(count, fitting, key=lambda each: each[0])):
         raise InputError("There is no audited row that fits a spreadsheet's cells, so there is nothing to export.")
@@ -56,7 +53,7 @@ def write_sheet(rows: Iterable[Row], count: int, policy_of: PolicyOf, seed: int,
             writer.writeheader()
             for number, (_, lines) in enumerate(drawn, start=1):
                 writer.writerows(
-                    {"pair": number, **{key: _guarded(cell) for key, cell in line.items()}} for line in lines
+                    {"pair": number, **{key: guarded(cell) for key, cell in line.items()}} for line in lines
                 )
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
@@ -137,7 +134,3 @@ def _in_words(match: Match) -> Match:
 
 def _json(content: object) -> str:
     return to_json(content, exclude_none=True).decode()
-
-
-def _guarded(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(GUARDED) else cell

@@ -11,8 +11,9 @@ from decert.certificate.labels import Issue, Match, Support
 from decert.data.pool import Stamp
 from decert.data.stamps import is_a_persons, stamp
 from decert.errors import InputError
-from decert.evaluation.labelled.sheet_export import COLUMNS, GUARDED, NO_MATCH, wording_of
+from decert.evaluation.labelled.sheet_export import COLUMNS, NO_MATCH, wording_of
 from decert.records import FieldError, Record, located
+from decert.spreadsheet import GUARDED
 
 _SUPPORT: TypeAdapter[Support] = TypeAdapter(Support)
 _MATCH = re.compile(r"(\d+)\s*([a-z]*)")
@@ -51,8 +52,7 @@ def sheet_rows(rows: Iterable[tuple[str, Mapping[str, str]]]) -> Iterator[tuple[
     for place, row in rows:
         if missing := [column for column in COLUMNS if column not in row]:
             raise InputError(
-                f"{place}: the column {missing[0]} is missing from the first row. A table should be HaluQuestQA's, or "
-                "a sheet from `decert check --export`."
+                f"{place}: the column {missing[0]} is missing from the first row. Keep every column of the sheet."
             )
         with located(place):
             cells = _Cells.model_validate({name: cell.strip() for name, cell in row.items() if cell.strip()})

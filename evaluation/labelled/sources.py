@@ -1,7 +1,8 @@
 """The public sets that have labels for the auditors."""
 
 from decert.data.downloads import HELPSTEER3, fetched
-from decert.data.files import Rows, file_rows
+from decert.data.files import file_rows
+from decert.data.lines import Rows
 from decert.data.source import source_rows
 
 NAMES = ("haluquestqa", "helpsteer3", "helpsteer3-atomic", "metacritique")
