@@ -14,13 +14,20 @@ if TYPE_CHECKING:
     from decert.errors import InputError as InputError
     from decert.evaluation.judges.report import EvalReport as EvalReport
     from decert.evaluation.report import CheckReport as CheckReport
+    from decert.folders.audit import AuditSummary as AuditSummary
     from decert.folders.judge import JudgeSummary as JudgeSummary
     from decert.folders.summary import RunSummary as RunSummary
+    from decert.optimize.audit_metric import AuditMetric as AuditMetric
     from decert.optimize.report import OptimizeReport as OptimizeReport
+    from decert.programs.auditing.auditor import Auditor as Auditor
+    from decert.programs.auditing.auditor import audit_judgment as audit_judgment
     from decert.programs.judging.judge import Judge as Judge
     from decert.programs.judging.ruling import Ruling as Ruling
+    from decert.report.finding import Finding as Finding
     from decert.training.rewards.certificate_reward import CertificateReward as CertificateReward
     from decert.training.rewards.judge_reward import JudgeReward as JudgeReward
+    from decert.workflows.audit import audit as audit
+    from decert.workflows.audit import estimate_audit as estimate_audit
     from decert.workflows.build import build as build
     from decert.workflows.check import check as check
     from decert.workflows.check import export_labels as export_labels
@@ -43,6 +50,9 @@ if TYPE_CHECKING:
 
 # Imported on first use, since DSPy and torch take seconds.
 _HOMES = {
+    "AuditMetric": "optimize.audit_metric",
+    "AuditSummary": "folders.audit",
+    "Auditor": "programs.auditing.auditor",
     "Certificate": "certificate.form",
     "CertificateReward": "training.rewards.certificate_reward",
     "CheckReport": "evaluation.report",
@@ -50,6 +60,7 @@ _HOMES = {
     "DecertError": "errors",
     "Estimate": "building.estimate",
     "EvalReport": "evaluation.judges.report",
+    "Finding": "report.finding",
     "InputError": "errors",
     "Invalid": "certificate.parser",
     "Judge": "programs.judging.judge",
@@ -60,10 +71,13 @@ _HOMES = {
     "PipelineSummary": "workflows.pipeline.run",
     "Ruling": "programs.judging.ruling",
     "RunSummary": "folders.summary",
+    "audit": "workflows.audit",
+    "audit_judgment": "programs.auditing.auditor",
     "build": "workflows.build",
     "check": "workflows.check",
     "demo": "workflows.demo",
     "estimate": "workflows.estimate",
+    "estimate_audit": "workflows.audit",
     "estimate_evaluation": "workflows.evaluate",
     "estimate_judging": "workflows.judge",
     "estimate_run": "workflows.pipeline.run",

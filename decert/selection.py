@@ -22,6 +22,7 @@ class Candidate(NamedTuple):
     text: str
     is_right: bool
     quality: float | None
+    judgment: int = 0
 
 
 class Preference(NamedTuple):

@@ -126,6 +126,10 @@ class Examination:
         }
         return {edit: by_score for edit, by_score in rates.items() if by_score}
 
+    def labels_by(self, role: RoleName) -> Mapping[int, Mapping[int, Any]]:
+        """The configured auditor's, by item and review."""
+        return trial.labels if (trial := self._trials.get((CONFIGURED, role))) else {}
+
     def _trial_of(self, config: Config, role: RoleName) -> Trial | None:
         alike = (
             each for each in self._trials.values() if identity_of(each.config, each.role) == identity_of(config, role)

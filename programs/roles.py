@@ -17,7 +17,7 @@ from decert.data.pool import Pool
 from decert.folders.summary import JudgePrompt
 from decert.programs.gateway.bound_model import BoundModel
 from decert.programs.saved import load_into
-from decert.signatures import analyzer, editor, flaws, judge, matcher, second_look, verifier
+from decert.signatures import analyzer, editor, extractor, flaws, judge, matcher, second_look, verifier
 from decert.signatures.adapter import (
     Fields,
     RoleAdapter,
@@ -89,6 +89,13 @@ class MatcherRole(Role):
 
     def reply_form(self, inputs: Fields) -> ReplyForm:
         return matcher.matches_form(len(inputs["issues"]), len(inputs["claims"]))
+
+
+class ExtractorRole(Role):
+    signature = extractor.Extractor
+
+    def reply_form(self, inputs: Fields) -> ReplyForm:
+        return extractor.extraction_form(inputs["criteria"], inputs["rationale"])
 
 
 class FlawFinderRole(Role):

@@ -14,7 +14,7 @@ from decert.records import digest
 
 _CONTROL_TOKEN = re.compile(r"<(?=\|\w{1,40}\|>)")
 _OUR_CLOSING_TAG = re.compile(
-    r"</\s*(policy|criteria|conversation|turn|reference|response_a|response_b|claims|issues)\s*>", re.I
+    r"</\s*(policy|criteria|conversation|turn|reference|response_a|response_b|claims|issues|issue|rationale)\s*>", re.I
 )
 
 
@@ -70,10 +70,13 @@ def _(descriptions: dict[str, str]) -> str:
 
 @_text.register
 def claim_text(claim: Claim) -> str:
-    if not claim.winner:
-        return f"On {claim.side or 'both'}: {claim.text}"
     grounds = f" from {','.join(map(str, claim.parents))}" if claim.parents else ""
-    return f"{'Tie' if claim.winner == 'tie' else f'{claim.winner} wins'}{grounds}: {claim.text}"
+    text = claim.text + (f' (citing "{claim.evidence}")' if claim.evidence and claim.evidence not in claim.text else "")
+    if claim.winner:
+        limits = {"at_least": "A is no worse", "at_most": "B is no worse"}
+        result = limits.get(str(claim.bound), "Tie" if claim.winner == "tie" else f"{claim.winner} wins")
+        return f"{result}{grounds}: {text}"
+    return f"Follows{grounds}: {text}" if claim.kind and grounds else f"On {claim.side or 'both'}: {text}"
 
 
 @_text.register

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tests.helpers import block, certificate, issue
 
 ROLES = {"issues": "analyzer", "support": "verifier", "matches": "matcher", "finding": "second_look", "word": "probe"}
-ROLES |= {"flaws": "flaw_finder", "edit": "editor"}
+ROLES |= {"flaws": "flaw_finder", "edit": "editor", "extraction": "extractor"}
 
 
 @dataclass
@@ -68,6 +68,22 @@ def verdict_of(letter):
     return replies(certificate(verdict=letter))
 
 
+def claim(quote, type="fact", about="A", favors="A", parents=(), **fields):
+    return {
+        "quote": quote,
+        "about": about,
+        "type": type,
+        "favors": favors,
+        "from": list(parents),
+        "cites": "",
+        **fields,
+    }
+
+
+def extraction(*claims, verdict="A"):
+    return {"extraction": {"claims": list(claims), "verdict": verdict}}
+
+
 def by_the_rules(call):
     """Of every four samples, the second makes something up and the fourth is wrong."""
     if call.role == "judge":
@@ -92,6 +108,10 @@ def by_the_rules(call):
         answer = {
             "finding": {"reason": "I looked.", "label": "no" if "Invented" in call.items("claims")[-1] else "yes"}
         }
+    elif call.role == "extractor":
+        answer = extraction(
+            *(claim(sentence) for sentence in call.field("rationale").split(". ") if "Response" in sentence)
+        )
     elif call.role == "flaw_finder":
         answer = {"flaws": [{"claim": 3, "flaw": "non_sequitur"}]}
     elif call.role == "editor":

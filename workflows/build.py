@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
 from os import PathLike
+from pathlib import Path
 
 from decert.building.conclusion import Conclusion, conclude
 from decert.building.intake import Intake, take_in
@@ -17,7 +18,7 @@ from decert.data.source import Data, source_name
 from decert.errors import InputError
 from decert.folders.batches import BatchFolder
 from decert.folders.rows import DpoRow, SftRow
-from decert.folders.run import DataRow, RunDraft, RunFolder
+from decert.folders.run import RunDraft, RunFolder
 from decert.folders.summary import JudgePrompt, RunSummary
 from decert.programs.audit import Audit
 from decert.programs.estimate.rehearsal import rehearse_build
@@ -26,6 +27,7 @@ from decert.programs.gateway.gateway import Gateway
 from decert.programs.gateway.ledger import check_cap
 from decert.programs.roles import judge_messages, judge_prompt
 from decert.programs.stream import in_order
+from decert.report.of_build import BuildReport
 from decert.selection import Candidate
 from decert.signatures.quoting import defused
 from decert.terminal import Terminal
@@ -63,19 +65,23 @@ def build(
         Scope(exhaustive=exhaustive, sample_more=sample_more),
         judge_prompt(config, config.judges[0].program),
     )
-    with take_in(data, config, scope, split, limit, held_out) as intake:
+    with take_in(data, config, scope, split, limit, held_out, terminal) as intake:
         cast = cast_of(config, intake.roles)
         if not folder.calls.exists():  # otherwise the store may hold every reply, and then no key is needed
             check_access(cast)
         with folder.opened() as store, ExitStack() as stack:
             if max_cost is None and not yes:
                 confirm_cost(partial(rehearse_build, intake, store, BatchFolder(folder.batches)), cast, terminal)
-            auditors = standings(intake) if skip_check else require_fit_auditors(intake, store, terminal, max_cost)
+            auditors = (
+                standings(config, intake.roles)
+                if skip_check
+                else require_fit_auditors(intake, store, terminal, max_cost)
+            )
             gateway = stack.enter_context(closing(Gateway(cast, store, terminal, max_cost, folder.batches)))
             gateway.run_batches()  # those that an earlier run left out
             while True:
                 with folder.drafting() as draft:
-                    tally = _go_through(intake, prompt, gateway, draft, terminal)
+                    tally, report = _go_through(intake, prompt, gateway, folder, draft, terminal)
                     if gateway.run_batches():
                         continue
                     counts = tally.counts()
@@ -84,51 +90,57 @@ def build(
                         stopped=gateway.reason_to_stop if tally.was_interrupted else None,
                         source=source_name(data),
                         counts=counts,
+                        skew=tally.leanings.skew(),
                         usage=store.usage(),
                         usage_to_date=store.usage(to_date=True),
                         auditors=auditors,
                         programs=config.programs,
                         judge=prompt,
                         config=config.model_dump(mode="json"),
-                        pools_sha256=draft.finish_rows(),
+                        pools_sha256=draft.digest_of(folder.pools),
                     )
-                    draft.publish(summary, terminal)
+                    draft.publish(summary, report.html(summary), terminal)
                     return summary
 
 
-def _go_through(intake: Intake, prompt: JudgePrompt, gateway: Gateway, draft: RunDraft, terminal: Terminal) -> Tally:
+def _go_through(
+    intake: Intake, prompt: JudgePrompt, gateway: Gateway, folder: RunFolder, draft: RunDraft, terminal: Terminal
+) -> tuple[Tally, BuildReport]:
     """One pass over the pools. Those that need a batched role go as far as the store takes them."""
-    tally, audit = Tally(intake.dropped), Audit(intake.config, gateway)
+    tally, report, audit = Tally(intake.dropped), BuildReport(), Audit(intake.config, gateway)
     with terminal.progress("Pools", len(intake.needs), note=gateway.ledger) as advance:
         for work in in_order(intake.pools(), audit.complete, gateway, advance, _if_complete):
             conclusion = conclude(work)
             tally.add(work, conclusion)
-            for row in _rows(work, conclusion, prompt):
-                draft.add(row)
-    return tally
+            report.add(work, conclusion)
+            for file, line in _lines(work, conclusion, prompt, folder):
+                draft.add(file, line)
+    return tally, report
 
 
 def _if_complete(work: Work) -> Work | None:
     return None if roles_needed(work) else work
 
 
-def _rows(work: Work, conclusion: Conclusion, wording: JudgePrompt) -> Iterator[DataRow]:
-    yield work.pool
-    yield from conclusion.scores
+def _lines(work: Work, conclusion: Conclusion, prompt: JudgePrompt, folder: RunFolder) -> Iterator[tuple[Path, str]]:
+    yield folder.pools, work.pool.to_json()
+    yield from ((folder.scores, row.model_dump_json()) for row in conclusion.scores)
     target, pair = conclusion.selection
-    prompt = judge_messages(wording, work.pool, work.policy) if target or pair else []
+    messages = judge_messages(prompt, work.pool, work.policy) if target or pair else []
     if target:
-        yield SftRow(id=work.pool.id, prompt=prompt, completion=_reply(target), quality=target.quality)
+        example = SftRow(id=work.pool.id, prompt=messages, completion=_reply(target), quality=target.quality)
+        yield folder.sft, example.model_dump_json()
     if pair:
-        yield DpoRow(
+        preference = DpoRow(
             id=work.pool.id,
-            prompt=prompt,
+            prompt=messages,
             chosen=_reply(pair.chosen),
             rejected=_reply(pair.rejected),
             kind=pair.kind,
             chosen_quality=pair.chosen.quality,
             rejected_quality=pair.rejected.quality,
         )
+        yield folder.dpo, preference.model_dump_json()
 
 
 def _reply(candidate: Candidate) -> ChatMessages:

@@ -11,12 +11,13 @@ from decert.config.settings import AUDITORS, ROLES, Config, role_named
 from decert.data.reader import read_rows
 from decert.data.source import Data
 from decert.errors import InputError
+from decert.evaluation.check_page import check_page
 from decert.evaluation.endpoints import probe_all
 from decert.evaluation.examination import Examination, Plan, cast_for, plan_for
 from decert.evaluation.labelled.reader import read_labelled
 from decert.evaluation.labelled.sheet_export import write_sheet
 from decert.evaluation.report import CONFIGURED, CheckReport, EndpointReport
-from decert.folders.files import write_record
+from decert.folders.files import write_record, write_text
 from decert.folders.run import RunFolder
 from decert.folders.workshop import Workshop
 from decert.programs.gateway.cast import cast_of, check_access, check_prices, hosts_notice
@@ -89,6 +90,8 @@ def check(
             failures=failures,
             usage=store.usage(),
         )
+        said = examination.labels_by("verifier"), examination.labels_by("matcher")
+        write_text(folder.report, check_page(report, labelled.items, *said))
         _write(report, folder)
     return report
 

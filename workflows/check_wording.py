@@ -31,7 +31,7 @@ def describe_check(report: CheckReport, folder: Path) -> str:
         parts.append(
             columns([["Success on edits", *scores, "n"], *rows]) + f"\nDrawn in {folder / 'perturbations.png'}"
         )
-    parts += [table(by_role(report.usage)), "\n".join(verdicts(report))]
+    parts += [table([*by_role(report.usage), ("Report", str(folder / "report.html"))]), "\n".join(verdicts(report))]
     return "\n\n".join(filter(None, parts))
 
 

@@ -35,7 +35,7 @@ class DemoSummary(Record):
 
 
 def demo(out: str | PathLike[str] = "decert-demo", *, live: bool = False, quiet: bool = False) -> DemoSummary:
-    """Builds the bundled sample into `out`/run, with no key and no model.
+    """Builds the bundled sample into `out`/run, with its report.html, with no key and no model.
 
     With `live`, it is a whole `run` on a part of the sample: a small model in this process adds judgments, those are
     audited, and a judge is trained and evaluated.

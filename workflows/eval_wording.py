@@ -23,7 +23,10 @@ def describe_evaluation(report: EvalReport, folder: Path) -> str:
         "\n".join(line for comparison in report.comparisons for line in _compared(comparison, report)),
         "\n".join([*_about_the_official(report), *(line for judge in report.judges for line in _notes(judge))]),
         table(
-            [*by_role(report.usage), ("Results", str(folder / "eval.json") + (", eval.png" if len(names) > 1 else ""))]
+            [
+                *by_role(report.usage),
+                ("Results", f"{folder / 'report.html'}, eval.json" + (", eval.png" if len(names) > 1 else "")),
+            ]
         ),
     ]
     return "\n\n".join(filter(None, parts))

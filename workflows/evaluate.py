@@ -12,10 +12,11 @@ from decert.config.settings import Config
 from decert.data.source import Data
 from decert.errors import InputError
 from decert.evaluation.judges.cases import Docket, docketed
+from decert.evaluation.judges.page import evaluation_page
 from decert.evaluation.judges.predictions import predicted
 from decert.evaluation.judges.report import EvalReport
 from decert.evaluation.judges.scoring import scored
-from decert.folders.files import write_record
+from decert.folders.files import write_record, write_text
 from decert.folders.workshop import Workshop
 from decert.programs.gateway.cast import check_access
 from decert.programs.gateway.ledger import check_cap
@@ -61,7 +62,7 @@ def evaluate(
         raise InputError(f"{min(twice)}: is named twice")
     decoding = {"api_base": api_base, "max_tokens": max_tokens, "grammar": grammar}
     scope: dict[str, Any] = {"split": split, "limit": limit, "keep_overlap": keep_overlap}
-    with _prepared(data, live, config, measures, decoding, **scope) as (docket, hearings):
+    with _prepared(data, live, config, measures, decoding, **scope, terminal=terminal) as (docket, hearings):
         outside, heard = [predicted(name, file, docket) for name, file in files.items()], []
         if hearings and not folder.calls.exists():
             check_access(hearings.cast)
@@ -72,7 +73,7 @@ def evaluate(
                 heard = hearings.hold(store, folder.path, max_cost, terminal)
             complete = not any(outcome.failure or outcome.problem for each in heard for outcome in each.outcomes)
             report = scored(docket, [*outside, *heard], store.usage(), complete=complete)
-            _write(report, folder)
+            _write(report, evaluation_page(report, docket, [*outside, *heard]), folder)
     return report
 
 
@@ -119,15 +120,19 @@ def _prepared(
     # DSPy takes seconds to import, and predictions alone do without it.
     from decert.evaluation.judges.hearing import Hearings
     from decert.evaluation.judges.rationale import measures_named
-    from decert.programs.judging.seat import Decoding, seat
+    from decert.programs.judging.seat import Decoding, is_servable, seat
 
     with located("the decoding"):
         alike = Decoding(**decoding)
-    measures, seats = measures_named(asked), {name: seat(judge, config, alike) for name, judge in judges.items()}
+    # The server is that of the judges which need one. If none does, it is that of all, and never passed over.
+    served = [name for name, judge in judges.items() if is_servable(judge)] or judges
+    elsewhere = alike.model_copy(update={"api_base": None})
+    seats = {name: seat(judge, config, alike if name in served else elsewhere) for name, judge in judges.items()}
+    measures = measures_named(asked)
     configs, seen = [each.config for each in seats.values()], [each.seen or () for each in seats.values()]
     with docketed(data, config, configs, seen, **scope) as docket:
         if "checklist" in asked and not docket.checklists:
-            raise InputError(f"{docket.name}: no row has a checklist: HelpSteer3's reasons, or `issues` of your own")
+            raise InputError(f"{docket.name}: no row has a checklist: HelpSteer3's reasons, a `checklist`, or `issues`")
         yield docket, Hearings(seats, docket, measures)
 
 
@@ -140,7 +145,8 @@ def _named(given: Place | Iterable[Place] | Mapping[str, Named]) -> dict[str, Pl
     return {str(place): place for place in places}
 
 
-def _write(report: EvalReport, folder: Workshop) -> None:
+def _write(report: EvalReport, html: str, folder: Workshop) -> None:
+    write_text(folder.report, html)
     write_record(folder.path / "eval.json", report)
     (figure := folder.path / "eval.png").unlink(missing_ok=True)
     if report.comparisons:

@@ -1,5 +1,6 @@
 """The auditors' standing, and the short check that comes before a large build."""
 
+from collections.abc import Collection
 from contextlib import closing
 
 from decert.building.intake import Intake
@@ -18,17 +19,16 @@ LARGE_POOLS = 500
 _SHORT_CHECK_ROWS = 16
 
 
-def standings(intake: Intake) -> dict[RoleName, Standing | None]:
-    """Of the auditors that the build may call."""
-    config = intake.config
-    return {role: recall(standing_key(config, role, config)) for role in AUDITORS if role in intake.roles}
+def standings(config: Config, roles: Collection[RoleName]) -> dict[RoleName, Standing | None]:
+    """Of the auditors among `roles`."""
+    return {role: recall(standing_key(config, role, config)) for role in AUDITORS if role in roles}
 
 
 def require_fit_auditors(
     intake: Intake, store: CallStore, terminal: Terminal, max_cost: float | None
 ) -> dict[RoleName, Standing | None]:
     """For a large build, checks those that have no standing yet, and refuses those that fail."""
-    found = standings(intake)
+    found = standings(intake.config, intake.roles)
     if sum(not roles.isdisjoint(AUDITORS) for roles in intake.needs.values()) < LARGE_POOLS:
         return found
     if unknown := [role for role, standing in found.items() if not standing or _failed_on_less(standing)]:

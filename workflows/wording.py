@@ -10,6 +10,7 @@ from decert.terminal import dollars
 
 if TYPE_CHECKING:
     from decert.building.estimate import Estimate
+    from decert.folders.audit import AuditSummary
     from decert.folders.judge import JudgeSummary, StageSummary
     from decert.folders.standings import Standing
     from decert.folders.summary import Failure, RunSummary, Usage
@@ -34,23 +35,43 @@ def describe_run(summary: "RunSummary", folder: Path) -> str:
         )
         rows.append((kind.capitalize(), f"{', '.join(made)} {_LABEL_KINDS[kind]}"))
     rows += [("Program", f"{identity} for the {role}") for role, identity in summary.programs.items()]
-    rows += [("Standing", _standing(role, standing)) for role, standing in summary.auditors.items()] or [
-        ("Standing", "no auditor was needed")
-    ]
+    rows += _standings(summary.auditors)
     rows += by_role(summary.usage)
     left_out = counts.zero_quality_targets_left_out
     note = f" ({left_out:,} of quality 0 left out)" if left_out else ""
     rows += [
         ("SFT targets", f"{counts.sft_targets:,} in {folder / 'sft.jsonl'}{note}"),
         ("DPO pairs", f"{counts.dpo_pairs:,} in {folder / 'dpo.jsonl'}"),
+        ("Report", str(folder / "report.html")),
     ]
-    lines = [table(rows)]
-    if counts.failures:
-        lines.append(f"Calls failed for {len(counts.failures):,} pools. Run the same command again to retry them.")
-        lines += some_of(counts.failures)
-    if summary.stopped:
-        lines.append(f"Stopped early: {summary.stopped}")
-    return "\n".join(lines)
+    return "\n".join([table(rows), *_shortfalls(counts.failures, "pools", summary.stopped)])
+
+
+def describe_audit(summary: "AuditSummary", folder: Path) -> str:
+    rows = [("Rows", listed(summary.rows)), ("Judgments", f"{listed(summary.judgments)} ({listed(summary.forms)})")]
+    rows += [*_standings(summary.auditors), *by_role(summary.usage)]
+    rows += [("Review", str(folder / "review.csv")), ("Report", str(folder / "report.html"))]
+    total, rates = sum(summary.judgments.values()), summary.error_rates
+    counts = {**summary.flags, "flagged": summary.flagged, "unflagged": total - summary.flagged}
+    flags = [
+        [name.replace("_", " "), f"{count:,}", str(rates[name].error_rate) if name in rates else ""]
+        for name, count in counts.items()
+    ]
+    heading = ["Flag", "judgments", "wrong verdicts (95% interval)" if rates else ""]
+    return "\n".join(
+        [columns([heading, *flags]), "", table(rows), *_shortfalls(summary.failures, "judgments", summary.stopped)]
+    )
+
+
+def _shortfalls(failures: Sequence["Failure"], things: str, stopped: str | None = None) -> list[str]:
+    failed = (
+        [f"Calls failed for {len(failures):,} {things}. Run the same command again to retry them."] if failures else []
+    )
+    return [*failed, *some_of(failures), *([f"Stopped early: {stopped}"] if stopped else [])]
+
+
+def _standings(auditors: Mapping[str, "Standing | None"]) -> list[tuple[str, str]]:
+    return [("Standing", _standing(*each)) for each in auditors.items()] or [("Standing", "no auditor was needed")]
 
 
 def estimated_total(estimate: "Estimate") -> str:
@@ -76,9 +97,7 @@ def describe_judging(summary: "JudgingSummary", path: Path) -> str:
     lines = [table(rows)]
     if summary.orders_disagree:
         lines.append(f"The two orders disagree on {summary.orders_disagree:,} pairs.")
-    if summary.failures:
-        lines.append(f"Calls failed for {len(summary.failures):,} pairs. Run the same command again to retry them.")
-    return "\n".join([*lines, *some_of(summary.failures)])
+    return "\n".join([*lines, *_shortfalls(summary.failures, "pairs")])
 
 
 def table(rows: Iterable[tuple[str, str]]) -> str:

@@ -1,5 +1,6 @@
 """From a pool's labels to its scores and its selection."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from decert.building.contenders import is_settled
@@ -7,8 +8,9 @@ from decert.building.work import Work
 from decert.certificate import scores
 from decert.certificate.assessment import Assessment
 from decert.certificate.form import Certificate, other_side
+from decert.certificate.labels import Match, ReferenceIssue
 from decert.certificate.parser import Invalid
-from decert.folders.rows import ScoreRow
+from decert.folders.rows import ReachedIssue, ScoreRow
 from decert.selection import Candidate, Selection, select
 
 Fate = Literal["incomplete", "no_issues", "no_valid_judgment", "all_wrong", "no_pair", "outcome_pair", "rationale_pair"]
@@ -33,7 +35,7 @@ def conclude(work: Work) -> Conclusion:
     if work.is_scored and not is_settled(work):
         return Conclusion(rows, "incomplete")
     candidates = [
-        Candidate(certificate.render(), work.is_right(index), rows[index].quality)
+        Candidate(certificate.render(), work.is_right(index), rows[index].quality, index)
         for index, certificate in work.parsed.items()
         if index in valid and (rows[index].quality is not None or not work.is_scored)
     ]
@@ -53,7 +55,7 @@ def _score_row(work: Work, index: int) -> ScoreRow:
         "swapped": pool.swapped,
         "verdict": other_side(certificate.verdict) if pool.swapped else certificate.verdict,
     }
-    row |= _scores(certificate, found) if work.is_scored else {"claims": list(map(vars, certificate.claims))}
+    row |= known_scores(certificate, found) if work.is_scored else {"claims": list(map(vars, certificate.claims))}
     if pool.issues and work.is_scored and (quality := found.quality.exact) is not None:
         total = scores.total(work.is_right(index), quality, work.config.scoring.quality_weight)
         row |= {"status": "scored", "quality": quality, "total": total}
@@ -65,7 +67,7 @@ def _score_row(work: Work, index: int) -> ScoreRow:
     return ScoreRow.model_validate(row)
 
 
-def _scores(certificate: Certificate, found: Assessment) -> dict[str, Any]:
+def known_scores(certificate: Certificate, found: Assessment) -> dict[str, Any]:
     """Every score that the labels at hand fix."""
     fixed = {name: getattr(found, name).exact for name in ("soundness", "coverage", "decision_support")}
     if found.verification is None:
@@ -76,3 +78,21 @@ def _scores(certificate: Certificate, found: Assessment) -> dict[str, Any]:
         for claim, own, chain in zip(certificate.claims, support, validity, strict=True)
     ]
     return {**fixed, "claims": claims, "intervals": intervals}
+
+
+def reached(
+    issues: Sequence[ReferenceIssue], matches: Sequence[Match], validity: Sequence[float]
+) -> list[ReachedIssue]:
+    assigned, named = (
+        scores.assignment(issues, matches, validity),
+        {match.issue - 1 for match in matches if match.value},
+    )
+    return [
+        ReachedIssue(
+            **vars(issue),
+            covered=assigned[index][1] / issue.importance if index in assigned else 0,
+            claim=assigned[index][0] + 1 if index in assigned else None,
+            is_named=index in named,
+        )
+        for index, issue in enumerate(issues)
+    ]

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from decert.building.conclusion import Conclusion
+from decert.building.skew import Leanings
 from decert.building.work import Work
 from decert.data.pool import Stamp
 from decert.folders.summary import Counts, Failure
@@ -17,6 +18,7 @@ class Tally:
         self._distinct: list[int] = []
         self._failures: list[Failure] = []
         self.was_interrupted = False
+        self.leanings = Leanings()
         self._targets = self._zero_quality = 0
 
     def add(self, work: Work, conclusion: Conclusion) -> None:
@@ -27,6 +29,10 @@ class Tally:
             self._targets += 1
         elif conclusion.fate.endswith("_pair"):
             self._zero_quality += 1
+        if pair := conclusion.selection.pair:
+            chosen, rejected = (work.judgments[each.judgment].model for each in (pair.chosen, pair.rejected))
+            self.leanings.add_verdict(work.pool.lead, work.pool.winner)
+            self.leanings.add_pair((pair.chosen.text, pair.rejected.text), (chosen, rejected))
         if work.judgments:
             self._distinct.append(len({judgment.text for judgment in work.judgments}))
         self.was_interrupted |= work.interruption is not None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from decert.certificate.assessment import Assessment, assess
 from decert.certificate.form import Certificate
-from decert.certificate.labels import Issue, Match, Support
+from decert.certificate.labels import Match, ReferenceIssue, Support
 from decert.certificate.parser import Invalid, parse_certificate
 from decert.certificate.policy import Policy
 from decert.config.settings import Config
@@ -114,7 +114,7 @@ class Work:
 def assessment_of(
     certificate: Certificate | Invalid,
     support: Sequence[Support] | None,
-    issues: Sequence[Issue] | None,
+    issues: Sequence[ReferenceIssue] | None,
     matches: Sequence[Match] | None,
     policy: Policy,
     config: Config,

@@ -1,7 +1,9 @@
 """A certificate and its claims (Eq. 4), and their clean written form."""
 
 from itertools import groupby
-from typing import Literal
+from typing import Any, Literal, NamedTuple
+
+from pydantic import Field
 
 from decert.records import Record
 
@@ -9,18 +11,46 @@ Side = Literal["A", "B"]
 Winner = Literal["A", "B", "tie"]
 
 
+_ONLY_IN_PROSE: Any = Field(default=None, exclude_if=lambda value: value is None)
+
+
 def other_side(side: Side) -> Side:
     return "B" if side == "A" else "A"
 
 
+def turned(winner: Winner | None, is_swapped: bool) -> Winner | None:
+    return other_side(winner) if is_swapped and winner in ("A", "B") else winner
+
+
 class Claim(Record):
-    """An observation about a `side`, or a result that names a `winner` and rests on `parents` (claim numbers)."""
+    """An observation about a `side`, or a result that names a `winner` and rests on `parents` (claim numbers).
+
+    A claim from prose also has a `kind`, the `span` of the rationale that states it, any `evidence` that it cites, and
+    the response that it `favors`. With a `bound`, its `winner` is a limit on how A compares with B (A.3).
+    """
 
     criterion: str
     text: str
     side: Side | None = None
     winner: Winner | None = None
     parents: tuple[int, ...] = ()
+    kind: Literal["fact", "inference", "comparison"] | None = _ONLY_IN_PROSE
+    bound: Literal["at_least", "at_most"] | None = _ONLY_IN_PROSE
+    evidence: str | None = _ONLY_IN_PROSE
+    favors: Side | None = _ONLY_IN_PROSE
+    span: tuple[int, int] | None = _ONLY_IN_PROSE
+
+    @property
+    def is_grounded(self) -> bool:
+        """Whether it is held against the responses, and not only against its parents."""
+        return self.kind == "fact" or not self.parents
+
+
+class Argument(NamedTuple):
+    """All that is scored of a certificate, or of prose."""
+
+    claims: tuple[Claim, ...]
+    verdict: Winner | None
 
 
 class Certificate(Record):

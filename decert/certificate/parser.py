@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from decert.calls import CUT_OFF
 from decert.certificate.elements import Element, find_elements
-from decert.certificate.form import Certificate, Claim, Side, Winner
+from decert.certificate.form import Argument, Certificate, Claim, Side, Winner
 from decert.certificate.policy import Policy
 from decert.errors import InvalidJudgment
 from decert.records import Record
@@ -23,21 +23,37 @@ class Invalid(Record):
 
 def parse_certificate(text: str, policy: Policy, finish_reason: str | None = None) -> Certificate | Invalid:
     """Never raises, and takes time linear in the text."""
-    if finish_reason in CUT_OFF:
-        return Invalid(reason=f"it was cut off ({finish_reason})")
-    if finish_reason == "stop" and text.rstrip().endswith("]]"):
-        text += "</answer>"  # the model ended by itself, and left out only the last tag
     try:
-        elements = find_elements(text)
-        claims: list[Claim] = []
-        blocks: list[int] = []
-        for number, (name, block) in enumerate(_blocks(elements), start=1):
-            claims += _claims(_criterion(name, policy), block, first_number=len(claims) + 1)
-            blocks += [number] * len(block)
+        elements, claims, blocks = _parts(text, policy, finish_reason)
         decision = next((element.text for element in elements if element.name == "decision"), "")
-        return Certificate(claims=tuple(claims), blocks=tuple(blocks), decision=decision, verdict=_verdict(elements))
+        return Certificate(claims=claims, blocks=blocks, decision=decision, verdict=_verdict(elements))
     except InvalidJudgment as problem:
         return Invalid(reason=str(problem))
+
+
+def parse_argument(text: str, policy: Policy, finish_reason: str | None, verdict: Winner | None) -> Argument | Invalid:
+    """For an audit, in which a certificate may end in a tie, or have its `verdict` beside it."""
+    try:
+        elements, claims, _ = _parts(text, policy, finish_reason)
+        return Argument(claims, verdict or ("tie" if _answers(elements) == {"tie"} else _verdict(elements)))
+    except InvalidJudgment as problem:
+        return Invalid(reason=str(problem))
+
+
+def _parts(
+    text: str, policy: Policy, finish_reason: str | None
+) -> tuple[list[Element], tuple[Claim, ...], tuple[int, ...]]:
+    if finish_reason in CUT_OFF:
+        raise InvalidJudgment(f"it was cut off ({finish_reason})")
+    if finish_reason == "stop" and text.rstrip().endswith("]]"):
+        text += "</answer>"  # the model ended by itself, and left out only the last tag
+    elements = find_elements(text)
+    claims: list[Claim] = []
+    blocks: list[int] = []
+    for number, (name, block) in enumerate(_blocks(elements), start=1):
+        claims += _claims(_criterion(name, policy), block, first_number=len(claims) + 1)
+        blocks += [number] * len(block)
+    return elements, tuple(claims), tuple(blocks)
 
 
 def read_verdict(text: str, finish_reason: str | None = None) -> Side | None:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -13,8 +14,8 @@ _SEPARATORS = re.compile(r"[\s_-]+")
 
 
 def name_key(name: str) -> str:
-    """Names are equal whatever their letter case, spaces, hyphens and underscores."""
-    return _SEPARATORS.sub("", name).casefold()
+    """Names are equal whatever their letter case, spaces, hyphens, underscores and encoding of accents."""
+    return _SEPARATORS.sub("", unicodedata.normalize("NFC", name)).casefold()
 
 
 class Criterion(Record):
@@ -83,6 +84,12 @@ def _policy(**weights: float) -> Policy:
 
 
 _TECHNICAL = _policy(correctness=0.40, instruction_following=0.25, completeness=0.20, clarity=0.15)
+
+# For claims that were made under no policy.
+OVERALL = "overall"
+OVERALL_POLICY = Policy.model_validate(
+    {OVERALL: {"weight": 1, "description": "How well a response serves the request."}}
+)
 
 # Table 4.
 BUILT_IN_POLICIES = {

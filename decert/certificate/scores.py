@@ -36,26 +36,40 @@ def soundness(claims: Sequence[Claim], validity: Sequence[float], policy: Policy
 
 
 def coverage(issues: Sequence[ReferenceIssue], matches: Sequence[Match], validity: Sequence[float]) -> float:
-    """Eq. 9, with the weights of Eq. 17."""
+    """Eq. 9."""
+    covered = (weight for _, weight in assignment(issues, matches, validity).values())
+    return math.fsum(covered) / math.fsum(issue.importance for issue in issues)
+
+
+def assignment(
+    issues: Sequence[ReferenceIssue], matches: Sequence[Match], validity: Sequence[float]
+) -> dict[int, tuple[int, float]]:
+    """For each issue that is covered, its claim and the weight of Eq. 17. Both count from 0."""
     weights = np.zeros((len(issues), len(validity)))
     for match in matches:
         issue, claim = match.issue - 1, match.claim - 1
         weights[issue, claim] = max(weights[issue, claim], issues[issue].importance * match.value * validity[claim])
-    covered = weights[linear_sum_assignment(weights, maximize=True)]
-    return math.fsum(covered) / math.fsum(issue.importance for issue in issues)
+    pairs = zip(*(side.tolist() for side in linear_sum_assignment(weights, maximize=True)), strict=True)
+    return {issue: (claim, weight) for issue, claim in pairs if (weight := weights.item(issue, claim))}
+
+
+def predicate(claim: Claim) -> Interval:
+    """A.3: the values of its criterion that a result allows."""
+    value = _SCALE[str(claim.winner)]
+    return Interval(-1 if claim.bound == "at_most" else value, 1 if claim.bound == "at_least" else value)
 
 
 def intervals(
     claims: Sequence[Claim], validity: Sequence[float], policy: Policy, tau_loc: float
 ) -> dict[str, Interval]:
-    """Eq. 18: a criterion stays open until a verified result fixes it."""
+    """Eq. 18: a criterion stays open until a verified result narrows it."""
     found = dict.fromkeys(policy.criteria, Interval(-1, 1))
     for claim, value in zip(claims, validity, strict=True):
         if claim.winner and value >= tau_loc:
-            stated, known = _SCALE[claim.winner], found[claim.criterion]
-            if not known.low <= stated <= known.high:
+            stated, known = predicate(claim), found[claim.criterion]
+            found[claim.criterion] = both = Interval(max(stated.low, known.low), min(stated.high, known.high))
+            if both.low > both.high:
                 raise InvalidJudgment(f"its verified conclusions on {claim.criterion} conflict")
-            found[claim.criterion] = Interval(stated, stated)
     return found
 
 

@@ -43,6 +43,8 @@ class Draft:
 
     def finish(self) -> None:
         """A full disk shows here at the latest."""
+        if self._file.closed:
+            return
         self._file.flush()
         os.fsync(self._file.fileno())
         self._file.close()
@@ -64,9 +66,13 @@ def writing(path: Path) -> Iterator[Draft]:
         draft.publish()
 
 
-def write_record(path: Path, record: Record) -> None:
+def write_text(path: Path, text: str) -> None:
     with writing(path) as draft:
-        draft.add(record.model_dump_json(indent=2))
+        draft.add(text)
+
+
+def write_record(path: Path, record: Record) -> None:
+    write_text(path, record.model_dump_json(indent=2))
 
 
 def sha256_of(path: Path) -> str:

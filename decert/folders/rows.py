@@ -5,11 +5,23 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, ConfigDict, Field
 
 from decert.calls import ChatMessages
-from decert.certificate.form import Claim, Side
+from decert.certificate.form import Claim, Side, Winner
+from decert.certificate.labels import ReferenceIssue
 from decert.certificate.scores import Interval
 from decert.records import Record
 
 Status = Literal["scored", "skipped", "invalid", "failed"]
+# The worst first.
+Flag = Literal[
+    "false_claim",
+    "against_reasons",
+    "order_flip",
+    "no_reasons",
+    "invalid",
+    "missed_issue",
+    "too_little_argument",
+    "no_verdict",
+]
 
 
 def _whole_messages(messages: ChatMessages) -> ChatMessages:
@@ -46,6 +58,27 @@ class ScoreRow(Record):
     total: float | None = None
     intervals: dict[str, Interval] | None = None
     claims: list[ScoredClaim] | None = None
+
+
+class ReachedIssue(ReferenceIssue):
+    """`covered` is from 0 to 1, by the `claim` of that number. It `is_named` if even a false claim matches."""
+
+    covered: float
+    claim: int | None
+    is_named: bool
+
+
+class AuditRow(ScoreRow):
+    """`flags` are the worst first, and `sentence` is what earned the first. `winner` is the gold label."""
+
+    verdict: Winner | None = None  # type: ignore[assignment]
+    winner: Winner | None = None
+    right: bool | None = None
+    form: Literal["certificate", "prose"]
+    flags: list[Flag] = Field(default_factory=list)
+    sentence: str | None = None
+    margin: float | None = None
+    issues: list[ReachedIssue] | None = None
 
 
 class TrainingRow(Record):

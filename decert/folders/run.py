@@ -1,86 +1,108 @@
 """A run folder."""
 
 import shutil
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
+from typing import ClassVar
 
-from decert.data.pool import Pool
+from pydantic_core import from_json
+
 from decert.errors import InputError
 from decert.folders.call_store import CallStore
 from decert.folders.files import Draft, sha256_of
-from decert.folders.rows import DpoRow, ScoreRow, SftRow
-from decert.folders.summary import RunSummary
+from decert.folders.summary import RunSummary, Written
 from decert.folders.workshop import Workshop
 from decert.stored import read_record
 from decert.terminal import Terminal
 
-DataRow = Pool | ScoreRow | SftRow | DpoRow
 
+class PoolFolder(Workshop, ABC):
+    """What a build and an audit share. `files` are replaced together, with the summary."""
 
-class RunFolder(Workshop):
+    kind: ClassVar[str]
+    files: tuple[Path, ...]
+
     def __init__(self, path: str | PathLike[str]) -> None:
         super().__init__(path)
         self.batches = self.path / "batches"
         self.summary = self.path / "summary.json"
         self.pools = self.path / "pools.jsonl"
         self.scores = self.path / "scores.jsonl"
-        self.sft = self.path / "sft.jsonl"
-        self.dpo = self.path / "dpo.jsonl"
-        self._files = {Pool: self.pools, ScoreRow: self.scores, SftRow: self.sft, DpoRow: self.dpo}
+
+    @abstractmethod
+    def read_summary(self) -> Written: ...
 
     @contextmanager
     def opened(self) -> Iterator[CallStore]:
         if self.summary.exists():
             self.read_summary()
-        elif not self.calls.exists() and (theirs := [path.name for path in self._files.values() if path.exists()]):
+        elif not self.calls.exists() and (theirs := [path.name for path in self.files if path.exists()]):
             raise InputError(f"{self.path}: is no run folder, and its {theirs[0]} would be replaced. Choose another.")
         with super().opened() as store:
             yield store
 
     def is_source(self, data: object) -> bool:
-        return isinstance(data, str | PathLike) and Path(data).expanduser().resolve() == self.pools.resolve()
+        sources = (self.pools.resolve(), self.path.resolve())
+        return isinstance(data, str | PathLike) and Path(data).expanduser().resolve() in sources
 
-    def read_summary(self) -> RunSummary:
+    def require_own_kind(self) -> None:
         if not self.summary.is_file():
-            raise InputError(f"{self.path}: holds no finished build (summary.json is missing). Run `decert build`.")
-        return read_record(self.summary, RunSummary)
+            raise InputError(
+                f"{self.path}: holds no finished {self.kind} (summary.json is missing). Run `decert {self.kind}`."
+            )
+        with suppress(ValueError, AttributeError):  # reading it says what else is wrong
+            if (found := from_json(self.summary.read_bytes()).get("kind", "build")) != self.kind:
+                raise InputError(f"{self.path}: is the folder of `decert {found}`, and not of `decert {self.kind}`")
 
     @contextmanager
     def drafting(self) -> Iterator["RunDraft"]:
         with ExitStack() as stack:
-            files = {**self._files, RunSummary: self.summary}
-            yield RunDraft(self, {kind: stack.enter_context(closing(Draft(path))) for kind, path in files.items()})
+            yield RunDraft(
+                self, {path: stack.enter_context(closing(Draft(path))) for path in (*self.files, self.summary)}
+            )
+
+
+class RunFolder(PoolFolder):
+    kind = "build"
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        super().__init__(path)
+        self.sft = self.path / "sft.jsonl"
+        self.dpo = self.path / "dpo.jsonl"
+        self.files = (self.pools, self.scores, self.sft, self.dpo, self.report)
+
+    def read_summary(self) -> RunSummary:
+        self.require_own_kind()
+        return read_record(self.summary, RunSummary)
 
 
 class RunDraft:
-    """The files of a build. The old ones stay until all the new ones are whole."""
+    """The old files stay until all the new ones are whole."""
 
-    def __init__(self, folder: RunFolder, drafts: Mapping[type, Draft]) -> None:
-        self._folder, self._drafts = folder, drafts
+    def __init__(self, folder: PoolFolder, drafts: Mapping[Path, Draft]) -> None:
+        self.folder, self._drafts = folder, drafts
 
-    def add(self, row: DataRow) -> None:
-        self._drafts[type(row)].add(row.to_json() if isinstance(row, Pool) else row.model_dump_json())
+    def add(self, file: Path, line: str) -> None:
+        self._drafts[file].add(line)
 
-    def finish_rows(self) -> str:
-        """Gives the digest of the pools, for the summary."""
-        for kind, draft in self._drafts.items():
-            if kind is not RunSummary:
-                draft.finish()
-        return sha256_of(self._drafts[Pool].path)
+    def digest_of(self, file: Path) -> str:
+        """Nothing more can be added to it."""
+        self._drafts[file].finish()
+        return sha256_of(self._drafts[file].path)
 
-    def publish(self, summary: RunSummary, terminal: Terminal) -> None:
-        self._drafts[RunSummary].add(summary.model_dump_json(indent=2))
-        self._drafts[RunSummary].finish()
-        self._keep_edits(summary, terminal)
+    def publish(self, summary: Written, report: str, terminal: Terminal) -> None:
+        folder = self.folder
+        self.add(folder.report, report)
+        self.add(folder.summary, summary.model_dump_json(indent=2))
+        for draft in self._drafts.values():
+            draft.finish()
+        earlier = folder.read_summary().editable if folder.summary.exists() else {}
+        for name, new in summary.editable.items():
+            if (file := folder.path / name).exists() and (found := sha256_of(file)) not in (new, earlier.get(name)):
+                copy = shutil.copyfile(file, file.with_stem(f"{file.stem}.edited-{found[:8]}"))
+                terminal.say(f"{file} was edited since the last {folder.kind}. A copy of it is kept as {copy.name}.")
         for draft in self._drafts.values():
             draft.publish()
-
-    def _keep_edits(self, new: RunSummary, terminal: Terminal) -> None:
-        folder = self._folder
-        if not folder.pools.exists() or (found := sha256_of(folder.pools)) == new.pools_sha256:
-            return
-        if not folder.summary.exists() or found != folder.read_summary().pools_sha256:
-            copy = shutil.copyfile(folder.pools, folder.path / f"pools.edited-{found[:8]}.jsonl")
-            terminal.say(f"{folder.pools} was edited since the last build. A copy of it is kept as {copy.name}.")

@@ -54,23 +54,45 @@ class JudgePrompt(Record):
     tuned_on: list[str] = Field(default_factory=list)
 
 
-class RunSummary(Record):
+class Skew(Record):
+    """What a preference may stand for besides quality. Each share is near a half if nothing is skewed. A build counts
+    its DPO pairs, and an audit its verdicts."""
+
+    count: int
+    for_first: float | None
+    for_longer_response: float | None
+    chosen_is_longer: float | None = None
+    chosen_by: Mapping[str, int] = Field(default_factory=dict)
+    rejected_by: Mapping[str, int] = Field(default_factory=dict)
+
+
+class Written(Record):
+    """A summary that knows the digests of the files which a person may edit."""
+
+    format_version: int = RUN_FORMAT
+    pools_sha256: str
+
+    @property
+    def editable(self) -> dict[str, str]:
+        return {"pools.jsonl": self.pools_sha256}
+
+
+class RunSummary(Written):
     """`usage` is this build's, by role. `usage_to_date` covers every build in the folder. `stopped` says why calls
     that were needed were not made. `auditors` has the standing of each auditor whose labels the build may use, or
     None if it was never checked. `programs` has the identity of each optimised prompt."""
 
-    format_version: int = RUN_FORMAT
     complete: bool
     stopped: str | None = None
     source: str
     counts: Counts
+    skew: Skew | None = None
     usage: dict[str, Usage]
     usage_to_date: dict[str, Usage]
     auditors: dict[str, Standing | None] = Field(default_factory=dict)
     programs: dict[str, str] = Field(default_factory=dict)
     judge: JudgePrompt
     config: dict[str, Any]
-    pools_sha256: str
 
     @property
     def training_settings(self) -> dict[str, Any]:

@@ -14,6 +14,7 @@ class Workshop:
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path).expanduser()
         self.calls = self.path / "calls.sqlite"
+        self.report = self.path / "report.html"
 
     @classmethod
     def beside(cls, file: Path) -> "Workshop":

@@ -15,13 +15,14 @@ from decert.data.checks import check_issues
 from decert.data.downloads import TEST_SPLITS, pair_set_named
 from decert.data.helpsteer3 import helpsteer3_reasons
 from decert.data.pool import Placement, Pool
-from decert.data.reader import Row, read_rows
+from decert.data.reader import Reader, Row
 from decert.data.sifting import check_limit, drawn
 from decert.data.source import Data, source_name
 from decert.data.spool import Spool, spooling
 from decert.data.stamps import is_a_persons
 from decert.errors import InputError
-from decert.records import FieldError, located
+from decert.records import FieldError, Foreign
+from decert.terminal import Terminal
 
 
 class Case(NamedTuple):
@@ -36,6 +37,7 @@ class Case(NamedTuple):
     winner: Side
     leads_swapped: bool
     placement: Placement | None
+    lead: int
 
 
 class Material(NamedTuple):
@@ -43,6 +45,10 @@ class Material(NamedTuple):
 
     pool: Pool
     checklist: list[ReferenceIssue]
+
+
+class _Checklist(Foreign):
+    checklist: list[str | ReferenceIssue] | None = None
 
 
 _MATERIAL = TypeAdapter(Material)
@@ -75,17 +81,17 @@ def docketed(
     split: str | None,
     limit: int | None,
     keep_overlap: bool,
+    terminal: Terminal | None = None,
 ) -> Iterator[Docket]:
     """Each of `judges` needs a policy for every row. A prompt that any has `seen` is left out for all."""
     check_limit(limit)
     split = split or TEST_SPLITS.get(pair_set_named(data) or "")
     name = source_name(data) + (f" ({split})" if split else "")
     cases, ids, left_out, overlap, listed = list[Case](), set[str](), Counter[str](), [0] * len(seen), set[int]()
+    reader = Reader(data, split, config.data, terminal)
     with spooling(_MATERIAL) as spool:
-        for row in read_rows(data, split):
+        for row, material in reader.checked(lambda row: (row, _checked(row, judges))):
             ids.add(str(row.pool.id))
-            with located(row.place):
-                material = _checked(row, judges)
             key = row.pool.prompt_key()
             if row.pool.winner not in ("A", "B"):
                 left_out["tie"] += 1
@@ -97,15 +103,16 @@ def docketed(
                 continue
             listed |= {len(cases)} if material.checklist else set()
             cases.append(_case(len(cases), row.pool, row.pool.winner, key, config))
-            if judges:
-                spool.add(material)
+            spool.add(material)
         kept = sorted(drawn(cases, limit, config.seed))
         if not kept:
             counted = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
             advice = " --keep-overlap takes the pairs that a judge was trained on." if left_out["overlap"] else ""
             raise InputError(f"{name}: no pair is left ({counted}).{advice}")
         left_out["beyond_limit"] = len(cases) - len(kept)
-        yield Docket(name, kept, ids, +left_out, overlap, sum(case.row in listed for case in kept), spool)
+        yield Docket(
+            name, kept, ids, left_out + reader.skipped, overlap, sum(case.row in listed for case in kept), spool
+        )
 
 
 def _checked(row: Row, judges: Sequence[Config]) -> Material:
@@ -114,15 +121,20 @@ def _checked(row: Row, judges: Sequence[Config]) -> Material:
         raise FieldError(["winner"], "is missing. An evaluation needs A, B or tie.")
     for config in judges:
         check_issues(pool.issues or [], config.policy_for(pool.domain))
-    if judges and "response1" in row.source:
-        return Material(pool, helpsteer3_reasons(row.source)[0])
-    is_labelled = is_a_persons(pool.issues, pool.issues_by)
-    checklist = [ReferenceIssue(**vars(issue)) for issue in pool.issues or () if is_labelled]
-    return Material(pool.model_copy(update={"judgments": None}), checklist)
+    return Material(pool.model_copy(update={"judgments": None}), checklist_of(row) if judges else [])
+
+
+def checklist_of(row: Row) -> list[ReferenceIssue]:
+    if "overall_preference" in row.source:
+        return helpsteer3_reasons(row.source)[0]
+    if listed := _Checklist.model_validate(row.source).checklist:
+        return [ReferenceIssue(issue=item) if isinstance(item, str) else item for item in listed]
+    is_labelled = is_a_persons(row.pool.issues, row.pool.issues_by)
+    return [ReferenceIssue(**vars(issue)) for issue in row.pool.issues or () if is_labelled]
 
 
 def _case(number: int, pool: Pool, winner: Side, prompt_key: str, config: Config) -> Case:
     placement, group = pool.in_benchmark, pool.group_key() if pool.group else prompt_key
     domain = placement.category if placement else pool.domain or config.domain_named(None)
     leads_swapped = pool.unordered and pool.in_hash_order() is not pool
-    return Case(number, str(pool.id), pool.content_key(), group, domain, winner, leads_swapped, placement)
+    return Case(number, str(pool.id), pool.content_key(), group, domain, winner, leads_swapped, placement, pool.lead)

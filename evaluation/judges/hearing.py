@@ -3,10 +3,11 @@
 import gc
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from decert.building.estimate import Estimate
+from decert.calls import ChatRequest
 from decert.errors import CallFailed
 from decert.evaluation.judges.cases import Docket, Material
 from decert.evaluation.judges.outcome import Outcome, Showing
@@ -15,7 +16,7 @@ from decert.folders.call_store import CallStore
 from decert.folders.files import writing
 from decert.programs.estimate.guesses import Guesses
 from decert.programs.estimate.rehearsal import Rehearsal
-from decert.programs.gateway.cast import Cast
+from decert.programs.gateway.cast import PROBE, Cast, check_prices, hosts_notice, probing
 from decert.programs.gateway.gateway import Gateway
 from decert.programs.gateway.replay import Replay
 from decert.programs.judging.juror import Juror
@@ -48,6 +49,7 @@ class Hearings:
 
     def hold(self, store: CallStore, folder: Path, max_cost: float | None, terminal: Terminal) -> list[Showing]:
         showings = []
+        self._before_any_is_paid(store, max_cost, terminal)
         for number, (name, seat) in enumerate(self._seats.items()):
             path = folder / f"verdicts-{number + 1}-{'-'.join(re.findall(r'[A-Za-z0-9.]+', name))[-60:]}.jsonl"
             with closing(Gateway(self._casts[name], store, terminal, max_cost)) as gateway:
@@ -57,6 +59,22 @@ class Hearings:
             del gateway
             gc.collect()  # two models may not fit
         return showings
+
+    def _before_any_is_paid(self, store: CallStore, max_cost: float | None, terminal: Terminal) -> None:
+        """A later judge's wrong name or key must not cost an earlier judge's calls."""
+        if len(self._seats) == 1:
+            return
+        for cast in self._casts.values():
+            terminal.say_once(hosts_notice(cast))
+        if max_cost is not None:
+            check_prices(self.cast)
+        for seat in (seat for seat in list(self._seats.values())[1:] if not seat.settings.in_process):
+            brief = probing(seat.settings)
+            with (
+                closing(Gateway([("judge", brief)], store, Terminal(quiet=True), max_cost)) as gateway,
+                suppress(CallFailed),
+            ):
+                gateway.run(gateway.ask("judge", brief, ChatRequest(PROBE.messages, PROBE.form)))
 
     def _outcomes(
         self, name: str, hearing: "_Hearing", gateway: Gateway, path: Path, terminal: Terminal

@@ -1,15 +1,17 @@
 """Verdicts that were made elsewhere: our own form, LLMBar's result.json, or JudgeBench's outputs."""
 
 from collections.abc import Iterator
-from itertools import chain
+from os import PathLike
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field
 
 from decert.certificate.form import Side
+from decert.data.mapping import known_names
 from decert.data.pool import Name
-from decert.data.reader import understood
-from decert.data.recorded import recorded_judgments
+from decert.data.reader import Row, read_rows
+from decert.data.reading import Reading
+from decert.data.recorded import is_recorded, judgments_in
 from decert.data.source import Data, source_name, source_rows
 from decert.errors import InputError
 from decert.evaluation.judges.cases import Docket
@@ -51,22 +53,22 @@ def predicted(name: str, data: Data, docket: Docket) -> Showing:
 
 
 def _predictions(data: Data) -> Iterator[tuple[str, str, Side | None, Side | None]]:
-    rows = source_rows(data)
-    if not (first := next(rows, None)):
-        raise InputError(f"{source_name(data)}: there are no rows")
-    with located(first[0]):
-        is_recorded = recorded_judgments(first[1]) is not None
-    if is_recorded:
-        for place, pool, row in understood(chain([first], rows), source_name(data)):
-            with located(place):
-                if (judgments := recorded_judgments(row)) is None:
-                    raise FieldError((), "has no recorded verdicts, though the first row has")
-            verdicts = {each.swapped: each.verdict for each in judgments if each.verdict != "tie"}
-            yield place, str(pool.id), verdicts.get(False), verdicts.get(True)
-        return
-    for place, row in chain([first], rows):
+    data = data if isinstance(data, str | PathLike) else list(data)
+    place = None
+    for place, source in source_rows(data, known=known_names(Reading())):
+        if isinstance(source, dict) and is_recorded(source):
+            yield from map(_recorded, read_rows(data))
+            return
         with located(place):
-            if isinstance(row, dict) and not {"verdict", "original_verdict"} & row.keys():
+            if isinstance(source, dict) and not {"verdict", "original_verdict"} & source.keys():
                 raise FieldError(["verdict"], "is missing. A prediction has id, verdict and swapped_verdict.")
-            read = _Prediction.model_validate(row)
+            read = _Prediction.model_validate(source)
         yield place, read.id, read.verdict, read.swapped_verdict
+    if place is None:
+        raise InputError(f"{source_name(data)}: there are no rows")
+
+
+def _recorded(row: Row) -> tuple[str, str, Side | None, Side | None]:
+    with located(row.place):
+        verdicts = {each.swapped: each.verdict for each in judgments_in(row) if each.verdict != "tie"}
+    return row.place, str(row.pool.id), verdicts.get(False), verdicts.get(True)

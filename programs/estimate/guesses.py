@@ -3,9 +3,11 @@ the source of each rate."""
 
 from itertools import count
 from random import Random
+from textwrap import wrap
 
 from pydantic_core import to_json
 
+from decert.auditing.extraction import MOST_CLAIMS
 from decert.building.work import Work
 from decert.certificate.form import Certificate, Claim, Side, Winner, other_side
 from decert.certificate.labels import Issue, Match, Support
@@ -20,6 +22,7 @@ _PARTIAL_SUPPORT = 1 / 20
 _MATCH_OF_EACH_LABEL = 1 / 2  # for an issue and a certificate
 _ISSUES = 3
 _CLAIM_WORDS = 32
+_QUOTE_CHARACTERS = 120
 
 
 class Guesses:
@@ -40,6 +43,8 @@ class Guesses:
             return to_json({"support": in_runs(inputs["claims"], self._support(inputs["claims"]))}).decode()
         if call.role == "second_look":
             return to_json({"finding": {"reason": self._sentence(), "label": "no"}}).decode()
+        if call.role == "extractor":
+            return to_json({"extraction": _extraction(inputs["rationale"], next(iter(inputs["criteria"])))}).decode()
         if call.role == "examiner":
             edit = {
                 "response": "A",
@@ -100,3 +105,10 @@ class Guesses:
 
     def _sentence(self) -> str:
         return f"{next(self._serial)}{' word' * _CLAIM_WORDS}"
+
+
+def _extraction(rationale: str, criterion: str) -> dict[str, object]:
+    """All of the text, as claims of a usual length."""
+    quotes = [quote for quote in wrap(rationale, _QUOTE_CHARACTERS) if any(map(str.isalnum, quote))][:MOST_CLAIMS]
+    fields = {"about": "A", "type": "fact", "favors": "A", "from": [], "cites": "", "criterion": criterion}
+    return {"claims": [{"quote": quote, **fields} for quote in quotes], "verdict": "A"}

@@ -1,11 +1,12 @@
 """Runs the real work on a sample of the rows, with stored replies where there are any and guesses for the rest."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Coroutine, Iterable, Sequence
+from collections.abc import Collection, Coroutine, Iterable, Mapping, Sequence
 from contextlib import closing
 from random import Random
 from typing import Any, get_args
 
+from decert.auditing.intake import Caseload
 from decert.building.estimate import Estimate
 from decert.building.intake import Intake
 from decert.calls import Reply
@@ -14,6 +15,7 @@ from decert.folders.batches import SentBatch
 from decert.folders.call_store import CallStore
 from decert.folders.summary import Usage
 from decert.programs.audit import Audit
+from decert.programs.auditing.inquiry import Inquiry
 from decert.programs.estimate.guesses import Guesses
 from decert.programs.gateway import prices
 from decert.programs.gateway.call import Call
@@ -21,13 +23,27 @@ from decert.programs.gateway.replay import Replay
 
 
 def rehearse_build(intake: Intake, store: CallStore, batches: Iterable[SentBatch], most: int) -> Estimate:
-    """The requests of `batches` are paid for already."""
-    paid = {asked.key for sent in batches for asked in sent.requests.values()}
-    with closing(Rehearsal(store, [row for row, roles in intake.needs.items() if roles], most, paid)) as rehearsal:
+    with closing(Rehearsal(store, _calling(intake.needs), most, _paid_in(batches))) as rehearsal:
         audit = Audit(intake.config, rehearsal)
         for work in intake.pools(rehearsal.drawn):
             rehearsal.take(Guesses(work.pool, work), audit.complete(work))
     return rehearsal.estimate(len(intake.needs))
+
+
+def rehearse_audit(caseload: Caseload, store: CallStore, batches: Iterable[SentBatch], most: int) -> Estimate:
+    with closing(Rehearsal(store, _calling(caseload.needs), most, _paid_in(batches))) as rehearsal:
+        inquiry = Inquiry(caseload.config, rehearsal)
+        for dossier in caseload.dossiers(rehearsal.drawn):
+            rehearsal.take(Guesses(dossier.pool), inquiry.complete(dossier))
+    return rehearsal.estimate(len(caseload.needs))
+
+
+def _calling(needs: Mapping[int, Collection[RoleName]]) -> list[int]:
+    return [row for row, roles in needs.items() if roles]
+
+
+def _paid_in(batches: Iterable[SentBatch]) -> set[str]:
+    return {asked.key for sent in batches for asked in sent.requests.values()}
 
 
 class Rehearsal(Replay):

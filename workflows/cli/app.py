@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 
 _COMMANDS: dict[str, Callable[..., None]] = {
+    "audit": measuring.audit,
     "run": making.run,
     "build": making.build,
     "train": making.train,

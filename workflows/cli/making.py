@@ -11,12 +11,14 @@ from decert.workflows.cli.options import (
     AsJson,
     Base,
     Budget,
+    Columns,
     ConfigFile,
     Data,
     DryRun,
     Exhaustive,
     Gpus,
     Grammar,
+    Labels,
     Limit,
     MaxCost,
     MaxTokens,
@@ -25,10 +27,12 @@ from decert.workflows.cli.options import (
     Preset,
     RunOut,
     SampleMore,
+    SkipBadRows,
     SkipCheck,
     Split,
     Yes,
     chosen_config,
+    reading,
 )
 from decert.workflows.cli.output import finish, finish_estimate, terminal
 from decert.workflows.wording import describe_judge, describe_run
@@ -40,6 +44,9 @@ def run(
     config: ConfigFile = None,
     preset: Preset = None,
     overrides: Overrides = None,
+    columns: Columns = None,
+    label_meanings: Labels = None,
+    skip_bad_rows: SkipBadRows = False,
     labels: Annotated[str | None, typer.Option(metavar="DATA", help="First optimise the auditors on these.")] = None,
     budget: Budget = 600,
     test: Annotated[str | None, typer.Option(metavar="DATA", help="Test on this, and on no held-out split.")] = None,
@@ -68,6 +75,7 @@ def run(
     from decert.folders.pipeline import PipelineFolder
     from decert.workflows.eval_wording import describe_evaluation
 
+    overrides = [*(overrides or []), *reading(columns, label_meanings, skip_bad_rows)]
     settings = chosen_config(config, preset, overrides)
     scope: dict[str, Any] = {"exhaustive": exhaustive, "sample_more": sample_more, "limit": limit, "split": split}
     scope |= {"test": test, "holdout": holdout}
@@ -90,6 +98,9 @@ def build(
     config: ConfigFile = None,
     preset: Preset = None,
     overrides: Overrides = None,
+    columns: Columns = None,
+    label_meanings: Labels = None,
+    skip_bad_rows: SkipBadRows = False,
     exhaustive: Exhaustive = False,
     sample_more: SampleMore = False,
     limit: Limit = None,
@@ -101,6 +112,7 @@ def build(
     as_json: AsJson = False,
 ) -> None:
     """Sample, audit and select training data. A rerun resumes."""
+    overrides = [*(overrides or []), *reading(columns, label_meanings, skip_bad_rows)]
     settings = chosen_config(config, preset, overrides)
     scope: dict[str, Any] = {"exhaustive": exhaustive, "sample_more": sample_more, "limit": limit, "split": split}
     if dry_run:

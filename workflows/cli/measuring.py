@@ -12,22 +12,62 @@ from decert.workflows.cli.options import (
     ApiBase,
     AsJson,
     Budget,
+    Columns,
     ConfigFile,
     Data,
     DryRun,
     Grammar,
+    Labels,
     Limit,
     MaxCost,
     MaxTokens,
     Measures,
     Overrides,
     Preset,
+    RunOut,
+    SkipBadRows,
     Split,
     Yes,
     chosen_config,
     compared_config,
+    reading,
 )
 from decert.workflows.cli.output import finish, finish_estimate, terminal
+from decert.workflows.wording import describe_audit
+
+
+def audit(
+    data: Data,
+    out: RunOut = None,
+    config: ConfigFile = None,
+    preset: Preset = None,
+    overrides: Overrides = None,
+    columns: Columns = None,
+    label_meanings: Labels = None,
+    skip_bad_rows: SkipBadRows = False,
+    names: Annotated[
+        tuple[str, str] | None, typer.Option(metavar="FIRST SECOND", help="What the judge calls the responses.")
+    ] = None,
+    pairs: Annotated[
+        str | None, typer.Option(metavar="DATA", help="For the authors' rollouts. Default: helpsteer3.")
+    ] = None,
+    limit: Limit = None,
+    split: Split = None,
+    dry_run: DryRun = False,
+    max_cost: MaxCost = None,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find the verdicts of any judge that its reasons do not justify. A rerun resumes."""
+    overrides = [*(overrides or []), *reading(columns, label_meanings, skip_bad_rows, names=names, pairs=pairs)]
+    settings = chosen_config(config, preset, overrides)
+    if dry_run:
+        finish_estimate(decert.estimate_audit(data, out, settings, limit=limit, split=split), as_json)
+    if out is None:
+        raise InputError("Name the run folder, with -o RUN.")
+    summary = decert.audit(data, out, settings, limit=limit, split=split, max_cost=max_cost, yes=yes)
+    terminal.say(describe_audit(summary, out))
+    finish(summary, as_json, summary.complete)
 
 
 def evaluate(
@@ -43,6 +83,9 @@ def evaluate(
     config: ConfigFile = None,
     preset: Preset = None,
     overrides: Overrides = None,
+    columns: Columns = None,
+    label_meanings: Labels = None,
+    skip_bad_rows: SkipBadRows = False,
     measures: Measures = None,
     limit: Limit = None,
     split: Split = None,
@@ -60,6 +103,7 @@ def evaluate(
     """Measure judges on a benchmark or on labelled pairs. A rerun resumes."""
     from decert.workflows.eval_wording import describe_evaluation
 
+    overrides = [*(overrides or []), *reading(columns, label_meanings, skip_bad_rows)]
     common = data, judges or (), out, chosen_config(config, preset, overrides)
     scope: dict[str, Any] = {"measures": measures or (), "limit": limit, "split": split, "keep_overlap": keep_overlap}
     scope |= {"api_base": api_base, "max_tokens": max_tokens, "grammar": grammar}
@@ -80,6 +124,8 @@ def check(
     config: ConfigFile = None,
     preset: Preset = None,
     overrides: Overrides = None,
+    columns: Columns = None,
+    label_meanings: Labels = None,
     role: Annotated[list[str] | None, typer.Option("--role", metavar="ROLE", help="Check only this role.")] = None,
     compare: Annotated[
         list[str] | None, typer.Option(metavar="SETUP", help="Also measure with 'KEY=VALUE ...' set.")
@@ -92,6 +138,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Are the models reachable, and good enough for their roles?"""
+    overrides = [*(overrides or []), *reading(columns, label_meanings)]
     settings = chosen_config(config, preset, overrides)
     if export is not None:
         if data is None:
@@ -120,6 +167,8 @@ def optimize(
     config: ConfigFile = None,
     preset: Preset = None,
     overrides: Overrides = None,
+    columns: Columns = None,
+    label_meanings: Labels = None,
     method: Annotated[str, typer.Option(metavar="NAME", help="gepa, mipro or bootstrap.")] = "gepa",
     budget: Budget = 600,
     limit: Annotated[int, typer.Option(metavar="N", help="Take a seeded subset of the rows.")] = 300,
@@ -129,6 +178,7 @@ def optimize(
     """Tune a role's prompt against labels. A rerun resumes."""
     from decert.workflows.check_wording import describe_optimization
 
+    overrides = [*(overrides or []), *reading(columns, label_meanings)]
     settings = chosen_config(config, preset, overrides)
     report = decert.optimize_prompt(
         role, data, out, settings, method=method, budget=budget, limit=limit, max_cost=max_cost

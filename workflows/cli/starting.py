@@ -8,13 +8,17 @@ import typer
 import decert
 from decert.workflows.cli.options import (
     AsJson,
+    Columns,
     ConfigFile,
     Data,
+    Labels,
     Limit,
     Overrides,
     Preset,
+    SkipBadRows,
     Split,
     chosen_config,
+    reading,
 )
 from decert.workflows.cli.output import finish, print_json, terminal
 
@@ -24,10 +28,14 @@ def inspect(
     config: ConfigFile = None,
     preset: Preset = None,
     overrides: Overrides = None,
+    columns: Columns = None,
+    label_meanings: Labels = None,
+    skip_bad_rows: SkipBadRows = False,
     limit: Limit = None,
     split: Split = None,
 ) -> None:
     """Print the rows that a build would take, as JSON Lines."""
+    overrides = [*(overrides or []), *reading(columns, label_meanings, skip_bad_rows)]
     for pool in decert.inspect(data, chosen_config(config, preset, overrides), limit=limit, split=split):
         print_json(pool.to_json())
 

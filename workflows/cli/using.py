@@ -12,17 +12,21 @@ from decert.errors import EndpointError, InputError
 from decert.workflows.cli.options import (
     ApiBase,
     AsJson,
+    Columns,
     ConfigFile,
     Data,
     DryRun,
     Grammar,
+    Labels,
     MaxCost,
     MaxTokens,
     Overrides,
     Preset,
+    SkipBadRows,
     Split,
     Yes,
     chosen_config,
+    reading,
 )
 from decert.workflows.cli.output import finish, finish_estimate, terminal
 from decert.workflows.wording import describe_judging
@@ -39,6 +43,9 @@ def judge(
     config: ConfigFile = None,
     preset: Preset = None,
     overrides: Overrides = None,
+    columns: Columns = None,
+    label_meanings: Labels = None,
+    skip_bad_rows: SkipBadRows = False,
     one_order: Annotated[bool, typer.Option("--one-order", help="Do not also judge each pair exchanged.")] = False,
     samples: Annotated[int, typer.Option(metavar="N", help="Replies for each order.")] = 1,
     choose: Annotated[
@@ -58,6 +65,7 @@ def judge(
     as_json: AsJson = False,
 ) -> None:
     """Give a verdict with its certificate for each pair. A rerun resumes."""
+    overrides = [*(overrides or []), *reading(columns, label_meanings, skip_bad_rows)]
     settings = chosen_config(config, preset, overrides)
     options: dict[str, Any] = {"both_orders": not one_order, "choose": choose, "abstain": abstain, "split": split}
     options |= {"samples": samples, "temperature": temperature, "max_tokens": max_tokens}

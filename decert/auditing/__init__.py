@@ -1,0 +1,1 @@
+"""The deterministic side of an audit of existing judgments."""

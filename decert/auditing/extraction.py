@@ -1,0 +1,124 @@
+"""From the extractor's reply to a graph of claims, each of which is a span of the rationale."""
+
+from collections.abc import Collection, Iterable
+from typing import Literal
+
+import networkx as nx
+from pydantic import Field
+
+from decert.auditing.prose import Prose, find_quote
+from decert.certificate.form import Argument, Claim, Side, Winner
+from decert.certificate.parser import Invalid
+from decert.certificate.policy import Policy, name_key
+from decert.records import Record
+
+MOST_CLAIMS = 40
+COMPARISONS = ("better", "no worse", "equal")
+
+
+class Extracted(Record):
+    quote: str
+    about: Literal["A", "B", "both"]
+    type: Literal["fact", "inference", "better", "no worse", "equal"]
+    favors: Literal["A", "B", "neither"]
+    parents: list[int] = Field(default_factory=list, alias="from")
+    cites: str = ""
+    criterion: str | None = None
+
+
+class Extraction(Record):
+    claims: list[Extracted] = Field(max_length=MOST_CLAIMS)
+    verdict: Literal["A", "B", "tie", "none"]
+
+
+def check_extraction(extraction: Extraction, criteria: Collection[str], rationale: str) -> None:
+    if len(criteria) > 1 and (stray := {each.criterion for each in extraction.claims} - set(criteria)):
+        raise ValueError(f"it names the criterion {stray.pop()!r}")
+    # With most of its claims gone, a judgment would be blamed for the extractor's fault.
+    if 2 * sum(find_quote(each.quote, rationale) is None for each in extraction.claims) > len(extraction.claims):
+        raise ValueError("most of its quotes are not in the rationale")
+
+
+def argument_of(extraction: Extraction, prose: Prose, policy: Policy, verdict: Winner | None) -> Argument | Invalid:
+    """A claim that is not in the rationale is dropped, and one that is there twice is merged."""
+    verdict = verdict or (None if extraction.verdict == "none" else extraction.verdict)
+    numbered = dict(enumerate(extraction.claims, start=1))
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph.add_nodes_from(numbered)
+    graph.add_edges_from(
+        (parent, number)
+        for number, each in numbered.items()
+        for parent in each.parents
+        if parent in numbered and parent != number
+    )
+    claims: dict[int, Claim] = {}
+    firsts: dict[object, int] = {}
+    for number, each in numbered.items():
+        if not (claim := _claim(each, prose, policy)):
+            _bypass(graph, number, graph.predecessors(number))
+        elif (first := firsts.setdefault(_gist(claim), number)) == number:
+            claims[number] = claim
+        else:
+            graph.add_edges_from([(parent, first) for parent in graph.predecessors(number) if parent != first])
+            _bypass(graph, number, [first])
+    if not nx.is_directed_acyclic_graph(graph):
+        return Invalid(reason="its claims rest on each other in a cycle")
+    if len(policy.criteria) == 1:
+        _conclude(graph, claims, next(iter(policy.criteria)), verdict)
+    places = {number: place for place, number in enumerate(claims, start=1)}
+    parents = {number: tuple(sorted(places[parent] for parent in graph.predecessors(number))) for number in claims}
+    return Argument(
+        tuple(claim.model_copy(update={"parents": parents[number]}) for number, claim in claims.items()), verdict
+    )
+
+
+def _claim(each: Extracted, prose: Prose, policy: Policy) -> Claim | None:
+    if not (span := find_quote(each.quote, prose.text)):
+        return None
+    favors, cited = _side(each.favors), find_quote(each.cites, prose.text)
+    is_comparison = each.type == "equal" or (each.type in COMPARISONS and favors is not None)
+    return Claim(
+        criterion=policy.criterion_named(each.criterion or "") or next(iter(policy.criteria)),
+        text=prose.text[slice(*span)],
+        side=None if is_comparison else _side(each.about),
+        winner=(favors if each.type == "better" else "tie") if is_comparison else None,
+        bound=("at_least" if favors == "A" else "at_most") if is_comparison and each.type == "no worse" else None,
+        kind="comparison" if is_comparison else "fact" if each.type == "fact" else "inference",
+        evidence=prose.text[slice(*cited)] if cited else None,
+        favors=None if each.type == "equal" else favors,
+        span=prose.in_the_original(span),
+    )
+
+
+def _conclude(graph: "nx.DiGraph[int]", claims: dict[int, Claim], criterion: str, verdict: Winner | None) -> None:
+    """Under one criterion, the verdict is the conclusion on it, and the whole rationale is offered as its grounds. An
+    earlier comparison is a step toward it, or a point that was outweighed."""
+    last = max((number for number, claim in claims.items() if claim.winner), default=None)
+    for number in (number for number, claim in claims.items() if claim.winner and number != last):
+        kind = "inference" if graph.in_degree(number) else "fact"
+        claims[number] = claims[number].model_copy(update={"winner": None, "bound": None, "kind": kind})
+    if last is None and claims and verdict:
+        said = "The two are equally good." if verdict == "tie" else f"Response {verdict} is the better one."
+        claims[last := MOST_CLAIMS + 1] = Claim(criterion=criterion, text=said, winner=verdict, kind="comparison")
+        graph.add_node(last)
+    if last is not None:
+        later = {last, *nx.descendants(graph, last)}
+        graph.add_edges_from(
+            [(number, last) for number in claims if number not in later and not set(graph.successors(number)) - later]
+        )
+        if len(claims) == 1:  # a verdict is no reason for itself
+            claims.clear()
+
+
+def _bypass(graph: "nx.DiGraph[int]", number: int, heirs: Iterable[int]) -> None:
+    """What rested on it now rests on its heirs."""
+    graph.add_edges_from([(heir, child) for heir in list(heirs) for child in graph.successors(number) if heir != child])
+    graph.remove_node(number)
+
+
+def _gist(claim: Claim) -> object:
+    return name_key(claim.text.strip(".")), claim.criterion, claim.side, claim.winner, claim.bound
+
+
+def _side(word: str) -> Side | None:
+    return "A" if word == "A" else "B" if word == "B" else None

@@ -1,0 +1,1 @@
+"""Audits judgments that exist already, certificates or prose."""

@@ -1,0 +1,124 @@
+"""Asks the roles for all that a dossier lacks: claims, issues, support and matches."""
+
+from collections import defaultdict
+from collections.abc import Coroutine, Sequence
+from typing import Any
+
+from decert.auditing.dossier import Dossier, Entry, under
+from decert.auditing.extraction import argument_of
+from decert.building.plan import in_calls
+from decert.certificate.form import Claim, turned
+from decert.certificate.labels import Support, support_value
+from decert.config.settings import Config
+from decert.data import stamps
+from decert.errors import CallFailed, NotAsked
+from decert.programs import roles
+from decert.programs.auditors import Auditors
+from decert.programs.gateway.bound_model import BoundModel
+from decert.programs.gateway.loop import all_of
+from decert.programs.gateway.replay import Replay
+
+
+class Inquiry:
+    def __init__(self, config: Config, gateway: Replay) -> None:
+        self._config, self._auditors = config, Auditors(config, gateway)
+        self._extractor = roles.ExtractorRole(BoundModel(gateway, "extractor", config.extractor))
+
+    async def complete(self, dossier: Dossier) -> Dossier:
+        """A failure costs only the judgments that needed that call."""
+        unread = [entry for entry in dossier.entries if entry.argument is None]
+        await all_of(self._noting(dossier, [entry], self._extract(entry)) for entry in unread)
+        sittings: dict[object, list[Entry]] = defaultdict(list)
+        for entry in (entry for entry in dossier.entries if entry.claims):
+            sittings[entry.judgment.swapped, id(entry.policy)].append(entry)
+        for entries in sittings.values():
+            unverified = self._in_calls([entry for entry in entries if entry.support is None])
+            asked = [(call, self._verify(dossier, call)) for call in unverified]
+            if entries[0].issues is None:
+                asked.append((entries, self._analyze(dossier, entries)))
+            await all_of(self._noting(dossier, *each) for each in asked)
+            unmatched = self._in_calls([entry for entry in entries if entry.issues and entry.matches is None])
+            await all_of(self._noting(dossier, call, self._match(call)) for call in unmatched)
+        self._keep_labels(dossier)
+        return dossier
+
+    async def _noting(self, dossier: Dossier, entries: Sequence[Entry], call: Coroutine[Any, Any, None]) -> None:
+        try:
+            await call
+        except CallFailed as failure:
+            for entry in entries:
+                entry.failure = str(failure)
+        except NotAsked as reason:
+            dossier.interruption = str(reason)
+
+    async def _extract(self, entry: Entry) -> None:
+        assert entry.prose
+        found = await self._extractor.acall(criteria=entry.policy.descriptions, rationale=entry.prose.text)
+        verdict = turned(entry.judgment.verdict, entry.judgment.swapped)
+        entry.argument = argument_of(found.extraction, entry.prose, entry.policy, verdict)
+
+    async def _analyze(self, dossier: Dossier, entries: Sequence[Entry]) -> None:
+        swapped, policy = entries[0].judgment.swapped, entries[0].policy
+        shown, asked_under = dossier.shown(swapped), policy if swapped else dossier.policy
+        issues = (await self._auditors.analyzer.acall(**roles.pair_inputs(shown, asked_under))).issues
+        for entry in entries:
+            entry.issues = [under(issue, policy) for issue in issues]
+        if not swapped:
+            made_by = stamps.stamp(self._config.maker("analyzer"), stamps.issues_content(shown, asked_under), issues)
+            dossier.pool = dossier.pool.model_copy(update={"issues": issues, "issues_by": made_by})
+
+    async def _verify(self, dossier: Dossier, entries: Sequence[Entry]) -> None:
+        evidence = roles.evidence(dossier.shown(entries[0].judgment.swapped), entries[0].policy)
+        labels = await self._auditors.verify(
+            evidence, {index: _checks(each.claims) for index, each in enumerate(entries)}
+        )
+        for index, entry in enumerate(entries):
+            entry.support = _local_validity(entry.claims, labels[index])
+
+    async def _match(self, entries: Sequence[Entry]) -> None:
+        found = await self._auditors.match(
+            entries[0].issues or [], {index: each.claims for index, each in enumerate(entries)}
+        )
+        for index, entry in enumerate(entries):
+            # A verdict that no sentence states addresses no issue (A.2).
+            entry.matches = [each for each in found[index] if not entry.prose or entry.claims[each.claim - 1].span]
+
+    def _in_calls(self, entries: Sequence[Entry]) -> list[list[Entry]]:
+        texts = {index: entry.judgment.text for index, entry in enumerate(entries)}
+        return [[entries[index] for index in together] for together in in_calls(texts, self._config.pooled)]
+
+    def _keep_labels(self, dossier: Dossier) -> None:
+        """A certificate's new labels go into the pool, as in a build. Those of prose number claims that it lacks."""
+        pool, judgments = dossier.pool, []
+        for entry in dossier.entries:
+            judgment, new = entry.judgment, dict[str, object]()
+            if not entry.prose and entry.support is not None and judgment.support is None:
+                content = stamps.support_content(pool, entry.policy, judgment)
+                new |= {
+                    "support": entry.support,
+                    "support_by": stamps.stamp(self._config.maker("verifier"), content, entry.support),
+                }
+            if not (entry.prose or judgment.swapped) and entry.matches is not None and judgment.matches is None:
+                content = stamps.matches_content(pool, judgment)
+                new |= {
+                    "matches": entry.matches,
+                    "matches_by": stamps.stamp(self._config.maker("matcher"), content, entry.matches),
+                }
+            judgments.append(judgment.model_copy(update=new))
+        dossier.pool = pool.model_copy(update={"judgments": judgments})
+
+
+def _checks(claims: tuple[Claim, ...]) -> tuple[Claim, ...]:
+    """A fact that is also drawn from other claims is asked about twice: as an inference, and at the end by itself."""
+    return *claims, *(
+        claim.model_copy(update={"parents": ()}) for claim in claims if claim.parents and claim.is_grounded
+    )
+
+
+def _local_validity(claims: tuple[Claim, ...], labels: Sequence[Support]) -> list[Support]:
+    """Eq. 5."""
+    groundings = iter(labels[len(claims) :])
+    return [
+        support_value(label) * support_value(next(groundings)) if claim.parents and claim.is_grounded else label
+        for claim, label in zip(claims, labels, strict=False)
+    ]
