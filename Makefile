@@ -16,7 +16,7 @@ install: .venv/installed
 # Without a GPU, the CPU build of torch saves gigabytes. Where it cannot be had, the next line takes the usual one.
 	command -v nvidia-smi >/dev/null || $(INSTALL) torch \
 		$(if $(PIP_FIND_LINKS),--find-links "$(PIP_FIND_LINKS)",--torch-backend cpu) || true
-	$(INSTALL) --compile-bytecode --editable ".[train,local]" --group dev
+	$(INSTALL) --compile-bytecode --editable ".[train,local,qlora]" --group dev
 	@touch $@
 
 demo: install

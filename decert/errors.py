@@ -86,7 +86,11 @@ def needing_space(folder: Path | str) -> Iterator[None]:
         raise DecertError(f"{folder}: {error.strerror}. Make room there, and run the same command again.") from None
 
 
-_EXTRAS = {"train": ("torch", "transformers", "peft", "trl"), "local": ("torch", "transformers", "peft", "llguidance")}
+_EXTRAS = {
+    "train": ("torch", "transformers", "peft", "trl"),
+    "local": ("torch", "transformers", "peft", "llguidance"),
+    "qlora": ("bitsandbytes",),
+}
 
 
 def require_extra(extra: str) -> None:

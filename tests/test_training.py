@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -252,3 +254,53 @@ def test_two_processes_give_the_losses_and_the_weights_of_one(built, judge, tiny
 def test_an_error_in_a_launched_process_reaches_the_caller(built, tiny_model, tmp_path):
     with pytest.raises(decert.InputError, match="cannot be shared by 2"):
         decert.train(built, tmp_path, config_for(tiny_model, {"train.dpo.batch_size": 3}), gpus=2)
+
+
+def test_no_row_is_padded(targets, tokenizer, tiny_model, tmp_path):
+    trainer = sft_trainer(targets, tokenizer, config_for(tiny_model).train, 0, tmp_path)
+    assert sorted(batch["input_ids"].numel() for batch in trainer.get_train_dataloader()) == sorted(
+        sum(map(len, row)) for row in targets.rows
+    )
+
+
+def test_qlora_trains_on_4_bit_weights_and_its_judge_loads_on_the_plain_base(
+    built, targets, tokenizer, tiny_model, tmp_path
+):
+    config = config_for(tiny_model, {"train.qlora": True, "train.dpo.epochs": 1})
+    assert sft_trainer(targets, tokenizer, config.train, 0, tmp_path).model.is_loaded_in_4bit
+    decert.train(built, tmp_path / "judge", config)
+    assert (
+        log_probabilities(tiny_model, tmp_path / "judge", targets) > log_probabilities(tiny_model, None, targets)
+    ).all()
+
+
+def test_losses_are_plotted_and_reach_tensorboard(built, tiny_model, tmp_path):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    summary = decert.train(built, tmp_path, config_for(tiny_model, {"train.report_to": "tensorboard"}))
+    margins = EventAccumulator(str(tmp_path / "tensorboard/dpo")).Reload().Scalars("train/rewards/margins")
+    assert [each.value for each in margins] == pytest.approx([step["rewards/margins"] for step in summary.dpo.history])
+    assert (tmp_path / "training.png").read_bytes().startswith(b"\x89PNG")
+    with pytest.raises(decert.InputError, match="report_to: abacus is not installed"):
+        decert.train(built, tmp_path / "other", config_for(tiny_model, {"train.report_to": "abacus"}))
+
+
+def test_accelerate_launches_the_command(built, judge, tiny_model, free_port):
+    settings = [word for key, value in FAST.items() for word in ("--set", f"{key}={json.dumps(value)}")]
+    launcher = (
+        "-m",
+        "accelerate.commands.launch",
+        "--multi_gpu",
+        "--num_processes",
+        "2",
+        "--main_process_port",
+        str(free_port()),
+    )
+    command = "-m", "decert.workflows.cli", "train", built, "-o", "judge", "--base", tiny_model, *settings, "--json"
+    done = subprocess.run([sys.executable, *launcher, *command], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    alone, together = decert.train(built, judge, config_for(tiny_model)).dpo, json.loads(done.stdout)["dpo"]
+    assert together["batch_size"] == 2 and "the 2 processes" in done.stderr
+    assert together["history"][-1]["loss"] == pytest.approx(
+        alone.history[-1]["loss"], abs=0.05 if HAS_FAST_BF16 else 1e-3
+    )

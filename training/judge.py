@@ -5,11 +5,13 @@ import os
 import shutil
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from accelerate import PartialState
 
+from decert.config.training import TrainSettings
 from decert.data.reader import read_rows
-from decert.errors import InputError
+from decert.errors import InputError, require_extra
 from decert.folders.files import sha256_of
 from decert.folders.judge import JudgeFolder, JudgeSummary, Provenance
 from decert.folders.rows import DpoRow, SftRow
@@ -17,6 +19,7 @@ from decert.folders.run import RunFolder
 from decert.programs.local import models
 from decert.records import digest
 from decert.terminal import Terminal
+from decert.training import logs
 from decert.training.examples import Examples, read_examples
 from decert.training.job import Job
 from decert.training.ranks import rank, wait_for_all, world_size
@@ -29,7 +32,7 @@ def train_judge(job: Job) -> JudgeSummary:
     run, folder, settings, seed = RunFolder(job.run), JudgeFolder(job.out), job.settings, job.seed
     built, terminal = run.read_summary(), Terminal(job.quiet or rank() > 0)
     _join_the_others(terminal)
-    shared = settings.base, settings.lora, settings.max_length, seed
+    shared = settings.base, settings.lora, settings.max_length, seed, *(["qlora"] if settings.qlora else [])
     sft = Stage("SFT", digest(shared, settings.sft, sha256_of(run.sft)), folder)
     dpo = Stage("DPO", digest(sft.recipe, settings.dpo, sha256_of(run.dpo)), folder)
     finished = folder.summary()
@@ -38,10 +41,8 @@ def train_judge(job: Job) -> JudgeSummary:
     dpo.refuse_other_work(summary.dpo if summary else None)
     if finished and finished.dpo:
         return finished
-    for stage in (settings.sft, settings.dpo):
-        stage.batch_size_for(1, world_size())  # a size that does not divide is refused before any training
 
-    tokenizer = models.load_chat_tokenizer(settings.base)
+    tokenizer = require_trainable(settings, world_size())
     limit = min(settings.max_length, models.context_length(models.load_model_config(settings.base)))
     targets = read_examples(run.sft, SftRow, tokenizer, limit)
     pairs = read_examples(run.dpo, DpoRow, tokenizer, limit) if settings.dpo.epochs else Examples([], [])
@@ -72,9 +73,20 @@ def train_judge(job: Job) -> JudgeSummary:
         if not pairs.rows:
             all_but_summary = shutil.ignore_patterns("judge.json")
             shutil.copytree(folder.sft.path, folder.path, dirs_exist_ok=True, ignore=all_but_summary)
+        logs.plot(summary, folder.path / "training.png")
         folder.finish(summary)
         shutil.rmtree(folder.checkpoints, ignore_errors=True)
     return summary
+
+
+def require_trainable(settings: TrainSettings, processes: int) -> Any:
+    """What a later stage would refuse, before an earlier one runs. Gives the tokenizer."""
+    for stage in (settings.sft, settings.dpo):
+        stage.batch_size_for(1, processes)
+    if settings.qlora:
+        require_extra("qlora")
+    logs.require_trackers(settings.report_to)
+    return models.load_chat_tokenizer(settings.base)
 
 
 def _join_the_others(terminal: Terminal) -> None:

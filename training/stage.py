@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from decert.errors import DecertError, InputError
 from decert.folders.judge import JudgeFolder, StageSummary
 from decert.terminal import Terminal
 from decert.training.examples import Examples
+from decert.training.logs import tracking_in
 from decert.training.ranks import rank, wait_for_all, world_size
 
 _LOGGED = ("step", "epoch", "loss", "learning_rate", "rewards/margins", "rewards/accuracies")
@@ -46,12 +48,14 @@ class Stage:
             f"{self.name} on {len(examples.rows):,} rows" + (f", from {checkpoint.name}" if checkpoint else "")
         )
         datasets.disable_progress_bars()
-        with terminal.muting_libraries():
+        with terminal.muting_libraries(), tracking_in(self._folder.path / "tensorboard" / self.name.lower()):
             trainer = make_trainer(self.checkpoints)
         trainer.remove_callback(PrinterCallback)  # it writes to standard output
         with terminal.progress(f"{self.name} steps") as advance:
             trainer.add_callback(_Progress(advance))
             trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+        if wandb := sys.modules.get("wandb") if "wandb" in trainer.args.report_to else None:
+            wandb.finish()  # or the next stage would go on in this one's run
         if not all(weights.isfinite().all() for weights in trainer.model.parameters() if weights.requires_grad):
             for ruined in self.checkpoints.glob("checkpoint-*"):
                 shutil.rmtree(ruined, ignore_errors=True)

@@ -6,23 +6,28 @@ from typing import Any
 
 import huggingface_hub
 import numpy as np
+import torch
 from datasets import Dataset
 from peft import LoraConfig, PeftModel
-from transformers import AutoModelForCausalLM
+from transformers import AutoModelForCausalLM, BitsAndBytesConfig
 from trl.trainer.dpo_config import DPOConfig
 from trl.trainer.dpo_trainer import DPOTrainer
 from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
 
 from decert.config.training import StageSettings, TrainSettings
+from decert.errors import require_extra
 from decert.programs.local import models
 from decert.training.examples import Examples
 from decert.training.ranks import rank, wait_for_all, world_size
+from decert.training.shared_prompt import SharedPromptDPOTrainer, can_share
 
 _NO_LOSS = -100
 
 # TRL would report each training run to the Hub.
 huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+# cuDNN's attention plans anew for each length, which TRL answers by padding. The flash kernel needs neither.
+torch.backends.cuda.enable_cudnn_sdp(False)
 
 
 def sft_trainer(examples: Examples, tokenizer: Any, settings: TrainSettings, seed: int, checkpoints: Path) -> Any:
@@ -31,10 +36,10 @@ def sft_trainer(examples: Examples, tokenizer: Any, settings: TrainSettings, see
         "input_ids": [np.concatenate(row) for row in examples.rows],
         "labels": [np.concatenate([np.full_like(prompt, _NO_LOSS), reply]) for prompt, reply in examples.rows],
     }
-    lora = settings.lora
+    lora, arguments = settings.lora, SFTConfig(**_arguments(settings, settings.sft, examples, seed, checkpoints))
     return SFTTrainer(
-        models.load_model(AutoModelForCausalLM, settings.base),
-        args=_on_one_device(SFTConfig(**_arguments(settings, settings.sft, examples, seed, checkpoints))),
+        _base_model(settings, arguments),
+        args=_on_one_device(arguments),
         train_dataset=Dataset.from_dict(columns),
         processing_class=tokenizer,
         peft_config=LoraConfig(r=lora.rank, lora_alpha=lora.alpha, target_modules="all-linear", task_type="CAUSAL_LM"),
@@ -46,12 +51,11 @@ def dpo_trainer(
 ) -> Any:
     """Eq. 24. The SFT adapter is both the start and the reference, whose log-probabilities are computed once."""
     columns = zip(("prompt_ids", "chosen_ids", "rejected_ids"), zip(*examples.rows, strict=True), strict=True)
-    base = models.load_model(AutoModelForCausalLM, settings.base)
-    arguments = _arguments(settings, settings.dpo, examples, seed, checkpoints)
-    model = PeftModel.from_pretrained(base, sft_adapter, is_trainable=True)
-    trainer = _TokenizedDPOTrainer(
+    arguments = dpo_arguments(settings, examples, seed, checkpoints)
+    model = PeftModel.from_pretrained(_base_model(settings, arguments), sft_adapter, is_trainable=True)
+    trainer = (SharingDPOTrainer if can_share(model.config) else TokenizedDPOTrainer)(
         model,
-        args=_on_one_device(DPOConfig(**arguments, beta=settings.dpo.beta, precompute_ref_log_probs=True)),
+        args=arguments,
         train_dataset=_on_disk({name: list(column) for name, column in columns}, checkpoints / "pairs"),
         processing_class=tokenizer,
     )
@@ -60,9 +64,30 @@ def dpo_trainer(
     return trainer
 
 
-class _TokenizedDPOTrainer(DPOTrainer):
+def dpo_arguments(settings: TrainSettings, examples: Examples, seed: int, checkpoints: Path, **changes: Any) -> Any:
+    own = {"beta": settings.dpo.beta, "precompute_ref_log_probs": True, **changes}
+    return _on_one_device(DPOConfig(**_arguments(settings, settings.dpo, examples, seed, checkpoints) | own))
+
+
+class TokenizedDPOTrainer(DPOTrainer):
     def _prepare_dataset(self, dataset: Any, *_: Any, **__: Any) -> Any:
         return dataset
+
+
+class SharingDPOTrainer(SharedPromptDPOTrainer, TokenizedDPOTrainer):
+    pass
+
+
+def _base_model(settings: TrainSettings, arguments: Any) -> Any:
+    """Straight onto this process's device, so that several processes do not each hold a copy in main memory."""
+    options: dict[str, Any] = {"device_map": {"": arguments.device}}
+    if settings.qlora:
+        require_extra("qlora")
+        four_bits = {"bnb_4bit_quant_type": "nf4", "bnb_4bit_use_double_quant": True}
+        options["quantization_config"] = BitsAndBytesConfig(
+            load_in_4bit=True, bnb_4bit_compute_dtype=models.precision(), **four_bits
+        )
+    return models.load_model(AutoModelForCausalLM, settings.base, **options)
 
 
 def _on_disk(columns: dict[str, Any], folder: Path) -> Any:
@@ -78,7 +103,6 @@ def _arguments(
 ) -> dict[str, Any]:
     batch_size = stage.batch_size_for(len(examples.rows), world_size())
     steps = stage.epochs * math.ceil(len(examples.rows) / batch_size)
-    on_cpu = models.device().type == "cpu"
     return {
         "output_dir": str(checkpoints),
         "num_train_epochs": stage.epochs,
@@ -92,15 +116,17 @@ def _arguments(
         "ddp_find_unused_parameters": False,
         "activation_checkpointing": settings.activation_checkpointing,
         "max_length": None,  # TRL would cut each row at 1,024 tokens
-        "bf16": models.has_fast_bf16(),
-        "use_cpu": on_cpu,
-        "pad_to_multiple_of": None if on_cpu else "auto",
+        "bf16": models.precision() == torch.bfloat16,
+        "fp16": models.precision() == torch.float16,
+        "use_cpu": models.device().type == "cpu",
+        "pad_to_multiple_of": None,
         "seed": seed,
         "save_steps": settings.save_steps,
         "save_total_limit": 2,
         "logging_steps": 1,
         "disable_tqdm": True,
-        "report_to": "none",
+        "run_name": f"{checkpoints.parent.parent.name}-{checkpoints.name}",
+        "report_to": settings.report_to or "none",
     }
 
 

@@ -1,9 +1,9 @@
 """The settings of `decert train`. The defaults are the paper's (B.2)."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from decert.errors import ConfigError
 from decert.records import Record
@@ -60,5 +60,9 @@ class TrainSettings(Record):
     lora: LoraSettings = LoraSettings()
     sft: SftSettings = SftSettings()
     dpo: DpoSettings = DpoSettings()
+    qlora: bool = False
     activation_checkpointing: bool = True
     save_steps: int = Field(default=10, ge=1)
+    report_to: Annotated[list[str], BeforeValidator(lambda name: [name] if isinstance(name, str) else name)] = Field(
+        default_factory=list
+    )

@@ -31,11 +31,14 @@ def has_fast_bf16() -> bool:
     return device().type == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 
 
+def precision() -> torch.dtype:
+    """A GPU from before bf16 has fast float16."""
+    return torch.bfloat16 if has_fast_bf16() else torch.float16 if device().type == "cuda" else torch.float32
+
+
 def load_model(auto_class: Any, name: str, **options: Any) -> Any:
     with _loading(name):
-        return auto_class.from_pretrained(
-            name, **{"dtype": torch.bfloat16 if has_fast_bf16() else torch.float32, **options}
-        )
+        return auto_class.from_pretrained(name, **{"dtype": precision(), **options})
 
 
 def load_chat_model(name: str) -> Any:

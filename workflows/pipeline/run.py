@@ -85,7 +85,7 @@ def run(
         raise InputError("measure: no pair of the test has a checklist")
     scope, labels = Scope(exhaustive=exhaustive, sample_more=sample_more), labels and rereadable(labels)
     order = Order(parts, scope, limit, labels, budget, outcome_only, skip_check, keep_going)
-    base = _trainable(anchored(base or config.train.base), gpus or 1)
+    base = _trainable(anchored(base or config.train.base), config, gpus or 1)
 
     config = build_stages(setting, order, config, asks=max_cost is None and not yes)
 
@@ -134,8 +134,6 @@ def _check_early(
     check_limit(limit)
     with located("the decoding"):
         Decoding(**decoding)
-    for stage in (config.train.sft, config.train.dpo):
-        stage.batch_size_for(1, setting.gpus or 1)
     require_extra("train")
     if setting.vllm:
         vllm_program()
@@ -145,11 +143,12 @@ def _check_early(
     setting.folder.refuse_foreign_files()
 
 
-def _trainable(base: str, gpus: int) -> str:
-    from decert.programs.local.models import load_chat_tokenizer, require_devices
+def _trainable(base: str, config: Config, gpus: int) -> str:
+    from decert.programs.local.models import require_devices
+    from decert.training.judge import require_trainable
 
     require_devices(gpus)
-    load_chat_tokenizer(base)
+    require_trainable(config.train.model_copy(update={"base": base}), gpus)
     return base
 
 
