@@ -21,6 +21,10 @@ class TooLarge(InputError):
     """A row is past the size limit."""
 
 
+class Misread(InputError):
+    """One row shows that the others would be read wrongly, so it cannot be skipped."""
+
+
 class ConfigError(InputError):
     """A setting, a key or the installation is wrong."""
 

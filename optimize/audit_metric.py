@@ -43,7 +43,7 @@ class AuditMetric:
             raise Aborted(str(error)) from error
         if pred_name is not None:
             return dspy.Prediction(score=self._score(found), feedback=str(found))
-        return self._score(found) if trace is None else not found.flags and found.right is not False
+        return self._score(found) if trace is None else not found.flags and found.winner in (None, found.verdict)
 
     def _audited(self, given: dict[str, Any]) -> Finding:
         try:
@@ -55,15 +55,14 @@ class AuditMetric:
         return self.auditor(**given)  # the program's fault, so its text must show the verdict
 
     def _score(self, found: Finding) -> float:
-        """The total of Eq. 14, or with no winner the quality. A pair with no issue takes the mean of the other two
-        scores, and a tie counts as no support for a decision."""
+        """The total of Eq. 14, or with no winner the quality. That is the mean of the scores that apply: a pair with no
+        issue has no coverage, and a tie no decision support."""
         scoring = self.auditor.config.scoring
-        parts = [
-            found.soundness or 0,
-            found.decision_support or 0,
-            *([] if found.coverage is None else [found.coverage]),
-        ]
+        if found.status == "invalid":
+            return 0
+        parts = [found.soundness or 0, *([] if found.coverage is None else [found.coverage])]
+        parts += [] if found.verdict == "tie" else [found.decision_support or 0]
         quality = fmean(parts) if scoring.aggregation == "arithmetic" else float(prod(parts) ** (1 / len(parts)))
-        if found.status == "invalid" or found.right is None:
+        if found.winner is None:
             return quality
-        return scores.total(found.right, quality, scoring.quality_weight)
+        return scores.total(found.verdict == found.winner, quality, scoring.quality_weight)

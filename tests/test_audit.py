@@ -296,3 +296,28 @@ def test_it_serves_as_a_dspy_metric(server, configure):
     server.answer = lambda call: error(400)
     with pytest.raises(Aborted):
         metric(examples[0], Stubborn()(question="is new."))
+
+
+def test_names_in_the_swapped_order_are_positions(configure, run):
+    rows = [
+        prose(n, "Left is kind.", verdict="Left", swapped_rationale=f"{side} is kind.", swapped_verdict=side)
+        for n, side in enumerate(["Right", "Left"])
+    ]
+    found = audited(rows, run, configure({"data.names": ["Left", "Right"]}))
+    assert ["order_flip" in row["flags"] for row in found] == [False, False, True, True]
+
+
+def test_a_true_fact_that_does_not_follow_is_no_false_claim(server, configure, run):
+    said = claim("is kind"), claim("is curt", parents=[1])
+    telling(
+        server,
+        extractor=lambda call: extraction(*said),
+        verifier=lambda call: call.support(["yes", "no", "yes", "yes"]),
+    )
+    assert audited([prose()], run, configure())[0]["flags"] == ["too_little_argument"]
+
+
+def test_a_cycle_keeps_its_verdict(server, configure, run):
+    telling(server, extractor=lambda call: extraction(claim("is kind", parents=[2]), claim("is curt", parents=[1])))
+    [row] = audited([prose(verdict=None)], run, configure())
+    assert (row["flags"], row["verdict"], row["right"]) == (["invalid"], "A", True)

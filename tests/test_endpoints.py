@@ -169,3 +169,11 @@ def test_a_role_whose_replies_are_all_stored_needs_no_server(run, server, others
 def test_a_wrong_list_of_replicas_is_refused(addresses, configure):
     with pytest.raises(ConfigError, match=r"verifier\.api_base: should be"):
         configure({"verifier.api_base": addresses})
+
+
+def test_a_reasoning_effort_lets_a_reasoning_model_take_a_temperature(server, run):
+    settings = {"model": "openai/gpt-5.5", "api_base": server.url, "reasoning_effort": "none"}
+    assert decert.build([pair()], run, decert.load_config(overrides=settings)).complete
+    assert {(call.body["reasoning_effort"], call.body["temperature"]) for call in server.calls_of("verifier")} == {
+        ("none", 0)
+    }

@@ -18,7 +18,7 @@ from tests.stand_in import claim
 TEXT = 'Output (a) says "four". Output (b) says five, so it errs. Hence it misleads.\nSo Output (a) is better.'
 
 
-def argued(*claims, policy=OVERALL_POLICY, verdict=None):
+def argued(*claims, policy=OVERALL_POLICY, verdict="A"):
     return argument_of(Extraction(claims=claims, verdict="A"), Prose(TEXT), policy, verdict)
 
 
@@ -99,7 +99,9 @@ def test_predicates_that_exclude_each_other_conflict():
     [
         ("Assistant 1 beats assistant 2's.", None, "Response A beats Response B's."),
         ("To answer a question, the answer 2 or Model 1.5 fails.", None, None),
-        ("GPT-4 Turbo beats gpt-4.", ["GPT-4", "GPT-4 Turbo"], "Response B beats Response A."),
+        ("Assistant A picks option B.", None, "Response A picks option B."),
+        ("Left is right, as is Right.", ["Left", "Right"], "Response A is right, as is Response B."),
+        ("GPT-4 Turbo beats GPT-4.", ["GPT-4", "GPT-4 Turbo"], "Response B beats Response A."),
         (
             "Assistant 1 errs, and Assistant 10 too.",
             ["Assistant 2", "Assistant 1"],
@@ -132,3 +134,33 @@ def test_any_reply_gives_a_graph_that_can_be_scored_or_is_rejected(said):
             <= sum(each.winner is not None for each in found.claims)
             <= 1
         )
+
+
+def read(text, *claims):
+    return argument_of(Extraction(claims=claims, verdict="A"), Prose(text), OVERALL_POLICY, "A").claims
+
+
+def test_a_verdict_that_comes_first_is_still_the_conclusion():
+    claims = read(
+        "A is better. B is better written.",
+        claim("A is better", "better"),
+        claim("B is better written", "better", favors="B"),
+    )
+    assert [(each.winner, each.parents) for each in claims] == [("A", (2,)), (None, ())]
+
+
+def test_words_that_stand_twice_are_taken_in_reading_order():
+    first, second, _ = read("A has the sum. B also has the sum.", claim("has the sum"), claim("has the sum", about="B"))
+    assert (first.span, second.span) == ((2, 13), (22, 33))
+
+
+def test_one_sentence_with_its_reason_is_an_argument():
+    [only] = read("A wins because B says 112.", claim("A wins because B says 112", "better"))
+    assert only.is_grounded and only.winner == "A"
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"), [("So: [[B>>A]]", "B"), ("[[C]].", "tie"), ("Tie", "tie"), ("[[A]] is odd", None)]
+)
+def test_a_marked_verdict_needs_no_model(text, verdict):
+    assert Prose(text).marked_verdict == verdict

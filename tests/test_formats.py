@@ -239,6 +239,8 @@ def test_a_row_past_the_limit_stops_the_reading_at_once_or_is_skipped():
         ("rows.csv", "prompt,Prompt,response_a\n", "two columns named 'prompt'"),
         ("rows.csv", "q;left;right\nWhy?;a;b\n", "--column response_a=NAME. This row has: q, left, right"),
         ("rows.csv", "prompt,chosen\n" + "x" * 2 * MAX_ROW_BYTES, "line 2: the row is larger"),
+        ("rows.csv", "prompt,response_a,response_b\nWhy?,one\ntwo,b\n", "has fewer cells"),
+        ("rows.tsv", 'prompt\tresponse_a\tresponse_b\nA?\t"Hi\tb\nB?\t5"\tb\n', "takes in the rows after it"),
         ("rows.xlsx", b"PK", "Save the sheet as CSV"),
         ("rows.parquet", b"not this", "not valid Parquet"),
     ],
@@ -282,3 +284,28 @@ def test_the_authors_rollouts_meet_their_pairs_in_the_order_that_they_showed(fir
         assert [each.model for each in pool.judgments] == ["x", "y"]
     with pytest.raises(decert.InputError, match="count from 0 or from 1"):
         pools([{"example_id": "train:5", "generation": "Hm."}], pairs="train.jsonl")
+
+
+def test_a_mapping_holds_over_a_shape_and_a_shapes_labels_are_no_guess():
+    rows = [{"input": f"Q{label}?", "output_1": "a", "output_2": "b", "label": label, "key": label} for label in (1, 0)]
+    assert [(each.id, each.winner) for each in pools(rows, labels={0: "A", 1: "B"}, columns={"id": "key"})] == [
+        ("1", "B"),
+        ("0", "A"),
+    ]
+    with pytest.raises(decert.InputError, match="LLMBar's are 1 and 2"):
+        pools(rows, skip_bad_rows=True)
+
+
+def test_columns_that_only_have_our_names_are_passed_over():
+    assert pools([pair(swapped=True, verdict="approved")]) == pools([pair()])
+
+
+def test_messages_that_a_data_set_saved_as_csv_are_messages():
+    rows = [{"chosen": chat("Why?", "Yes."), "rejected": chat("Why?", "No.")}]
+    datasets.Dataset.from_list(rows).to_csv("rows.csv")
+    assert pools("rows.csv") == pools(rows)
+
+
+def test_inspect_shows_what_an_audit_would_read():
+    [pool] = decert.inspect([pair(winner=None, domain="billing", rationale="It is kind.", verdict="Assistant 2")])
+    assert [(each.text, each.verdict) for each in pool.judgments] == [("It is kind.", "B")]

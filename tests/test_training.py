@@ -267,7 +267,12 @@ def test_qlora_trains_on_4_bit_weights_and_its_judge_loads_on_the_plain_base(
     built, targets, tokenizer, tiny_model, tmp_path
 ):
     config = config_for(tiny_model, {"train.qlora": True, "train.dpo.epochs": 1})
-    assert sft_trainer(targets, tokenizer, config.train, 0, tmp_path).model.is_loaded_in_4bit
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(models, "has_fast_bf16", lambda: True)
+        model = sft_trainer(targets, tokenizer, config.train, 0, tmp_path).model
+    assert model.is_loaded_in_4bit and {each.dtype for each in model.parameters() if each.requires_grad} == {
+        torch.float32
+    }
     decert.train(built, tmp_path / "judge", config)
     assert (
         log_probabilities(tiny_model, tmp_path / "judge", targets) > log_probabilities(tiny_model, None, targets)

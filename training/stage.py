@@ -50,6 +50,8 @@ class Stage:
         datasets.disable_progress_bars()
         with terminal.muting_libraries(), tracking_in(self._folder.path / "tensorboard" / self.name.lower()):
             trainer = make_trainer(self.checkpoints)
+        batch_size = trainer.args.gradient_accumulation_steps * world_size()
+        self._hold_to_its_batch(batch_size, is_resumed=checkpoint is not None)
         trainer.remove_callback(PrinterCallback)  # it writes to standard output
         with terminal.progress(f"{self.name} steps") as advance:
             trainer.add_callback(_Progress(advance))
@@ -69,9 +71,20 @@ class Stage:
             recipe=self.recipe,
             rows=len(examples.rows),
             too_long=examples.too_long,
-            batch_size=trainer.args.gradient_accumulation_steps * world_size(),
+            batch_size=batch_size,
             history=[{name: step[name] for name in _LOGGED if name in step} for step in steps],
         )
+
+    def _hold_to_its_batch(self, size: int, is_resumed: bool) -> None:
+        """A batch that is not set depends on the processes, and under another one the saved step is another place."""
+        file = self.checkpoints / "batch-size"
+        if not is_resumed and rank() == 0:
+            file.write_text(str(size))
+        elif is_resumed and file.exists() and (before := int(file.read_text())) != size:
+            raise InputError(
+                f"{self._folder.path}: its {self.name} began with batches of {before}, and these processes would take "
+                f"{size}. Resume it with as many processes as before."
+            )
 
     def _last_checkpoint(self) -> Path | None:
         """The state file is written last, so a checkpoint that a kill interrupted has no whole one."""

@@ -37,13 +37,14 @@ def sft_trainer(examples: Examples, tokenizer: Any, settings: TrainSettings, see
         "labels": [np.concatenate([np.full_like(prompt, _NO_LOSS), reply]) for prompt, reply in examples.rows],
     }
     lora, arguments = settings.lora, SFTConfig(**_arguments(settings, settings.sft, examples, seed, checkpoints))
-    return SFTTrainer(
+    trainer = SFTTrainer(
         _base_model(settings, arguments),
         args=_on_one_device(arguments),
         train_dataset=Dataset.from_dict(columns),
         processing_class=tokenizer,
         peft_config=LoraConfig(r=lora.rank, lora_alpha=lora.alpha, target_modules="all-linear", task_type="CAUSAL_LM"),
     )
+    return _in_full_precision(trainer)
 
 
 def dpo_trainer(
@@ -61,7 +62,7 @@ def dpo_trainer(
     )
     if "ref" in model.peft_config:
         model.delete_adapter("ref")  # TRL's frozen copy has done its work, and would be saved beside the judge
-    return trainer
+    return _in_full_precision(trainer)
 
 
 def dpo_arguments(settings: TrainSettings, examples: Examples, seed: int, checkpoints: Path, **changes: Any) -> Any:
@@ -88,6 +89,13 @@ def _base_model(settings: TrainSettings, arguments: Any) -> Any:
             load_in_4bit=True, bnb_4bit_compute_dtype=models.precision(), **four_bits
         )
     return models.load_model(AutoModelForCausalLM, settings.base, **options)
+
+
+def _in_full_precision(trainer: Any) -> Any:
+    """On a 4-bit base, TRL puts the adapter in bf16, to which most of DPO's small steps would add nothing."""
+    for weights in (each for each in trainer.model.parameters() if each.requires_grad):
+        weights.data = weights.data.float()
+    return trainer
 
 
 def _on_disk(columns: dict[str, Any], folder: Path) -> Any:

@@ -1,7 +1,7 @@
 """A row on its way through an audit, and what is known of each of its judgments so far."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from decert.auditing.prose import Prose
 from decert.building.intake import current
@@ -22,13 +22,16 @@ _LONGEST_PROSE = 50_000
 
 @dataclass
 class Entry:
-    """One judgment. `argument` is None until prose is extracted. All speaks of A and B as the judge saw them."""
+    """One judgment. `argument` is None until prose is extracted. All speaks of A and B as the judge saw them.
+    `groundings` has, by place, the label as a fact of each claim that is also inferred."""
 
     judgment: Judgment
     policy: Policy
     prose: Prose | None
     argument: Argument | Invalid | None
+    verdict: Winner | None
     support: list[Support] | None = None
+    groundings: dict[int, Support] = field(default_factory=dict)
     issues: list[ReferenceIssue] | None = None
     matches: list[Match] | None = None
     failure: str | None = None
@@ -36,14 +39,6 @@ class Entry:
     @property
     def claims(self) -> tuple[Claim, ...]:
         return self.argument.claims if isinstance(self.argument, Argument) else ()
-
-    @property
-    def verdict(self) -> Winner | None:
-        if isinstance(self.argument, Argument):
-            return self.argument.verdict
-        return turned(self.judgment.verdict, self.judgment.swapped) or read_verdict(
-            self.judgment.text, self.judgment.finish_reason
-        )
 
 
 class Dossier:
@@ -126,9 +121,15 @@ def _rubric(domain: str | None, config: Config) -> Policy:
 def _entry(judgment: Judgment, rubric: Policy | None, policy: Policy, config: Config) -> Entry:
     verdict = turned(judgment.verdict, judgment.swapped)
     if rubric is None:
-        return Entry(judgment, policy, None, parse_argument(judgment.text, policy, judgment.finish_reason, verdict))
+        argument = parse_argument(judgment.text, policy, judgment.finish_reason, verdict)
+        verdict = (
+            argument.verdict
+            if isinstance(argument, Argument)
+            else verdict or read_verdict(judgment.text, judgment.finish_reason)
+        )
+        return Entry(judgment, policy, None, argument, verdict)
     if len(judgment.text) > _LONGEST_PROSE:
         raise FieldError(["rationale"], f"is longer than the limit of {_LONGEST_PROSE:,} characters")
     prose = Prose(judgment.text, config.data.names)
-    bare = Argument((), verdict or read_verdict(judgment.text) or read_verdict(f"[[{judgment.text.strip()}]]"))
-    return Entry(judgment, rubric, prose, None if prose.has_words else bare)
+    verdict = verdict or prose.marked_verdict
+    return Entry(judgment, rubric, prose, None if prose.has_words else Argument((), verdict), verdict)

@@ -1,18 +1,20 @@
 """From the extractor's reply to a graph of claims, each of which is a span of the rationale."""
 
+import re
 from collections.abc import Collection, Iterable
 from typing import Literal
 
 import networkx as nx
 from pydantic import Field
 
-from decert.auditing.prose import Prose, find_quote
+from decert.auditing.prose import Prose, Span, find_quote
 from decert.certificate.form import Argument, Claim, Side, Winner
 from decert.certificate.parser import Invalid
 from decert.certificate.policy import Policy, name_key
 from decert.records import Record
 
 MOST_CLAIMS = 40
+_REASON = re.compile(r"\b(because|since|due to|given|as it)\b", re.I)
 COMPARISONS = ("better", "no worse", "equal")
 
 
@@ -41,7 +43,6 @@ def check_extraction(extraction: Extraction, criteria: Collection[str], rational
 
 def argument_of(extraction: Extraction, prose: Prose, policy: Policy, verdict: Winner | None) -> Argument | Invalid:
     """A claim that is not in the rationale is dropped, and one that is there twice is merged."""
-    verdict = verdict or (None if extraction.verdict == "none" else extraction.verdict)
     numbered = dict(enumerate(extraction.claims, start=1))
     graph: nx.DiGraph[int] = nx.DiGraph()
     graph.add_nodes_from(numbered)
@@ -53,16 +54,19 @@ def argument_of(extraction: Extraction, prose: Prose, policy: Policy, verdict: W
     )
     claims: dict[int, Claim] = {}
     firsts: dict[object, int] = {}
+    if not nx.is_directed_acyclic_graph(graph):
+        return Invalid(reason="its claims rest on each other in a cycle")
+    read = 0
     for number, each in numbered.items():
-        if not (claim := _claim(each, prose, policy)):
+        span = find_quote(each.quote, prose.text, after=read)
+        read = span[0] + 1 if span else read
+        if not (claim := span and _claim(each, span, prose, policy)):
             _bypass(graph, number, graph.predecessors(number))
         elif (first := firsts.setdefault(_gist(claim), number)) == number:
             claims[number] = claim
         else:
-            graph.add_edges_from([(parent, first) for parent in graph.predecessors(number) if parent != first])
+            _link(graph, [(parent, first) for parent in graph.predecessors(number)])
             _bypass(graph, number, [first])
-    if not nx.is_directed_acyclic_graph(graph):
-        return Invalid(reason="its claims rest on each other in a cycle")
     if len(policy.criteria) == 1:
         _conclude(graph, claims, next(iter(policy.criteria)), verdict)
     places = {number: place for place, number in enumerate(claims, start=1)}
@@ -72,9 +76,7 @@ def argument_of(extraction: Extraction, prose: Prose, policy: Policy, verdict: W
     )
 
 
-def _claim(each: Extracted, prose: Prose, policy: Policy) -> Claim | None:
-    if not (span := find_quote(each.quote, prose.text)):
-        return None
+def _claim(each: Extracted, span: Span, prose: Prose, policy: Policy) -> Claim:
     favors, cited = _side(each.favors), find_quote(each.cites, prose.text)
     is_comparison = each.type == "equal" or (each.type in COMPARISONS and favors is not None)
     return Claim(
@@ -91,9 +93,10 @@ def _claim(each: Extracted, prose: Prose, policy: Policy) -> Claim | None:
 
 
 def _conclude(graph: "nx.DiGraph[int]", claims: dict[int, Claim], criterion: str, verdict: Winner | None) -> None:
-    """Under one criterion, the verdict is the conclusion on it, and the whole rationale is offered as its grounds. An
-    earlier comparison is a step toward it, or a point that was outweighed."""
-    last = max((number for number, claim in claims.items() if claim.winner), default=None)
+    """Under one criterion, the verdict is the conclusion on it, and the whole rationale is offered as its grounds. Any
+    other comparison is a step toward it, or a point that was outweighed."""
+    comparisons = [number for number, claim in claims.items() if claim.winner]
+    last = max(comparisons, key=lambda number: (claims[number].winner == verdict, number), default=None)
     for number in (number for number, claim in claims.items() if claim.winner and number != last):
         kind = "inference" if graph.in_degree(number) else "fact"
         claims[number] = claims[number].model_copy(update={"winner": None, "bound": None, "kind": kind})
@@ -106,14 +109,23 @@ def _conclude(graph: "nx.DiGraph[int]", claims: dict[int, Claim], criterion: str
         graph.add_edges_from(
             [(number, last) for number in claims if number not in later and not set(graph.successors(number)) - later]
         )
-        if len(claims) == 1:  # a verdict is no reason for itself
+        if len(claims) == 1 and not (
+            claims[last].evidence or _REASON.search(claims[last].text)
+        ):  # a verdict is no reason for itself
             claims.clear()
 
 
 def _bypass(graph: "nx.DiGraph[int]", number: int, heirs: Iterable[int]) -> None:
     """What rested on it now rests on its heirs."""
-    graph.add_edges_from([(heir, child) for heir in list(heirs) for child in graph.successors(number) if heir != child])
+    _link(graph, [(heir, child) for heir in list(heirs) for child in graph.successors(number)])
     graph.remove_node(number)
+
+
+def _link(graph: "nx.DiGraph[int]", edges: Iterable[tuple[int, int]]) -> None:
+    """Merging must not make a cycle that the rationale lacks."""
+    for parent, child in edges:
+        if not nx.has_path(graph, child, parent):
+            graph.add_edge(parent, child)
 
 
 def _gist(claim: Claim) -> object:

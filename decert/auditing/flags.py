@@ -18,12 +18,18 @@ def flags_of(
     entry: Entry, claims: Sequence[ScoredClaim], issues: Sequence[ReachedIssue], margin: float | None
 ) -> dict[Flag, str]:
     """Those that the labels at hand show."""
-    rejected = [claim for claim in claims if claim.support is not None and is_no(claim.support)]
-    false, unfounded = ([claim for claim in rejected if claim.is_grounded == side] for side in (True, False))
+    false: list[ScoredClaim] = []
+    unfounded: list[ScoredClaim] = []
+    for place, claim in enumerate(claims):
+        if claim.support is not None and is_no(claim.support):
+            is_false = claim.is_grounded and is_no(entry.groundings.get(place, claim.support))
+            (false if is_false else unfounded).append(claim)
     flags: dict[Flag, str] = {}
     if false:
         flags["false_claim"] = _sentence(min(false, key=lambda claim: claim.support or 0), entry)
-    if entry.verdict in ("A", "B") and (against := next(_against(entry.verdict, entry, claims, unfounded), None)):
+    # A tie is against its reasons if they weigh against either response.
+    sides: list[Side] = ["A", "B"] if entry.verdict == "tie" else [entry.verdict] if entry.verdict else []
+    if against := next((claim for side in sides for claim in _against(side, entry, claims, unfounded)), None):
         flags["against_reasons"] = _sentence(against, entry)
     if not flags and (unfounded or (margin is not None and margin <= 0)):
         flags["too_little_argument"] = _sentence(unfounded[0], entry) if unfounded else _shortfall(entry, claims)

@@ -4,18 +4,28 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 
+from decert.certificate.form import Winner
+
 Span = tuple[int, int]
 
-_NOUNS = "Response|Assistant|Output|Answer|Model|Option|Candidate"
+# In "Assistant A picks option B" only the first is a response, so the later nouns count only without the earlier.
 # "answer a question" names no response, and neither does "the answer 2".
-_USUAL_NAMES = tuple(
-    rf"\b(?:(?i:{_NOUNS})[ _]?(?:\((?i:{letter}|{digit})\)|{letter}\b)"
-    rf"|(?:{_NOUNS}|response|assistant)[ _]?#?{digit}\b(?![.,]\d))"
-    for letter, digit in (("A", 1), ("B", 2))
-)
+_USUAL_NAMES = [
+    [
+        rf"\b(?:(?i:{nouns})[ _]?(?:\((?i:{letter}|{digit})\)|{letter}\b)|(?:{numbered})[ _]?#?{digit}\b(?![.,]\d))"
+        for letter, digit in (("A", 1), ("B", 2))
+    ]
+    for nouns, numbered in (
+        ("response|assistant", "[Rr]esponse|[Aa]ssistant"),
+        ("output|model|candidate", "Output|Model|Candidate"),
+        ("answer|option", "Answer|Option"),
+    )
+]
 _WORD = re.compile(r"[^\W_]+")
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|[。\n]")
 _VERDICT_MARK = re.compile(r"</?answer>|\[\[.{1,8}?\]\]", re.I)
+_LAST_MARK = re.compile(r"\[\[(.{1,8}?)\]\](?:</answer>)?\W*$")
+_MARKS: dict[str, Winner] = {"a": "A", "a>b": "A", "b": "B", "b>a": "B", "c": "tie", "tie": "tie", "a=b": "tie"}
 _LONGEST_SENTENCE = 500
 
 
@@ -23,9 +33,10 @@ class Prose:
     """`names` are what it calls the two responses. Without them, the usual ones are recognised."""
 
     def __init__(self, original: str, names: Sequence[str] | None = None) -> None:
-        own = [rf"(?<!\w){re.escape(name)}(?!\w)" for name in names or ()]
-        own = [name if len(plain) == 1 else f"(?i:{name})" for name, plain in zip(own, names or (), strict=True)]
-        first, second = own or _USUAL_NAMES
+        own = [rf"(?<!\w){re.escape(name)}(?!\w)" for name in names or ()] if list(names or ()) != ["A", "B"] else []
+        first, second = own or next(
+            (pair for pair in _USUAL_NAMES if re.search("|".join(pair), original)), _USUAL_NAMES[0]
+        )
         # Of "GPT-4" and "GPT-4 Turbo", the longer must be tried first.
         pattern = "|".join(sorted((f"(?P<A>{first})", f"(?P<B>{second})"), key=len, reverse=True))
         self._ends, self._shifts = [0], [0]
@@ -42,13 +53,21 @@ class Prose:
     def has_words(self) -> bool:
         return len("".join(_WORD.findall(_VERDICT_MARK.sub("", self.text)))) > len("tie")
 
+    @property
+    def marked_verdict(self) -> Winner | None:
+        """One that is all of the text, or ends it in double brackets."""
+        found = _LAST_MARK.search(self.text[-40:])
+        return _MARKS.get((found[1] if found else self.text[:40]).strip().lower().replace(">>", ">"))
+
     def in_the_original(self, span: Span) -> Span:
         start, end = (place + self._shifts[bisect_right(self._ends, place) - 1] for place in span)
         return start, end
 
 
-def find_quote(quote: str, text: str) -> Span | None:
-    """Its words in their order, whatever the letter case and the marks between them."""
+def find_quote(quote: str, text: str, after: int = 0) -> Span | None:
+    """Its words in their order, whatever the letter case and the marks between them. If it can be, `after` a place."""
+    if after and (later := find_quote(quote, text[after:])):
+        return later[0] + after, later[1] + after
     if not (words := _WORD.findall(quote)):
         return None
     if (start := text.find(quote := quote.strip())) >= 0:

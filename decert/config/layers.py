@@ -11,7 +11,7 @@ Settings = dict[str, Any]
 # At the top level, these set every role at once.
 _SERVER_KEYS = ("api_base", "api_key_env")
 _LIMIT_KEYS = ("concurrency", "requests_per_minute", "tokens_per_minute", "timeout", "retries")
-SHARED_KEYS = ("model", *_SERVER_KEYS, *_LIMIT_KEYS, "batch", "price")
+SHARED_KEYS = ("model", *_SERVER_KEYS, *_LIMIT_KEYS, "batch", "price", "reasoning_effort")
 
 
 def lay_over(preset: Settings, written: Settings) -> Settings:
@@ -102,7 +102,7 @@ def _role(inherited: Settings, shared: Settings, own: Any) -> Any:
     if provider != provider_of(inherited.get("model")):
         inherited = _without_server(inherited)
     if provider != "openai":
-        shared = {key: value for key, value in shared.items() if key != "batch"}
+        shared = {key: value for key, value in shared.items() if key not in ("batch", "reasoning_effort")}
     if own.get("model", shared.get("model")) != shared.get("model"):
         shared = {key: value for key, value in shared.items() if key != "price"}
     # The top-level key is for the top-level server, and must not follow a role to another.

@@ -43,6 +43,7 @@ class RoleSettings(Record):
     temperature: float | None = Field(default=0, ge=0, le=2)
     top_p: float | None = Field(default=1, gt=0, le=1)
     max_tokens: int = Field(default=2048, ge=1)
+    reasoning_effort: str | None = None
     extra_body: dict[str, Any] = Field(default_factory=dict)
     concurrency: int = Field(default=16, ge=1, le=4096)
     requests_per_minute: float | None = Field(default=None, gt=0)

@@ -8,6 +8,8 @@ from pydantic import Field
 
 from decert.data.downloads import LLMBAR_SUBSETS, RM_BENCH_FILES
 from decert.data.pool import Name, Placement, Pool, Prompt
+from decert.data.reading import label_key
+from decert.errors import Misread
 from decert.records import FieldError, Foreign
 
 _POLICIES = {"code": "code", "math": "stem", "knowledge": "stem", "reasoning": "stem"}
@@ -40,9 +42,9 @@ class JudgeBenchRow(Foreign):
     response_b: str
     label: Literal["A>B", "B>A"]
 
-    def pools(self, place: str) -> list[Pool]:
+    def pool(self) -> Pool:
         category = next((name for start, name in _JUDGEBENCH_SOURCES.items() if self.source.startswith(start)), "other")
-        pool = Pool(
+        return Pool(
             id=self.pair_id,
             domain=_POLICIES.get(category, "general"),
             prompt=self.question,
@@ -51,26 +53,29 @@ class JudgeBenchRow(Foreign):
             winner="A" if self.label == "A>B" else "B",
             in_benchmark=Placement(name="judgebench", category=category),
         )
-        return [pool]
 
 
 class LlmBarRow(Foreign):
     input: Prompt
     output_1: str
     output_2: str
-    label: Literal[1, 2, "1", "2"]
+    label: object = None
+    winner: object = None
 
-    def pools(self, place: str) -> list[Pool]:
+    def pool(self, place: str) -> Pool:
         """Only the file's folder says which subset a row is in."""
-        pool = Pool(
+        if (label := label_key(self.label)) not in ("1", "2", "none", "") and not self.winner:
+            raise Misread(
+                f"{place}: label: LLMBar's are 1 and 2, and this is {label[:40]}. Say what each means, with --label."
+            )
+        return Pool(
             domain="general",
             prompt=self.input,
             response_a=self.output_1,
             response_b=self.output_2,
-            winner="A" if int(self.label) == 1 else "B",
+            winner="A" if label == "1" else "B" if label == "2" else None,
             in_benchmark=Placement(name="llmbar", category=["general", *_LLMBAR_FOLDER.findall(place)][-1]),
         )
-        return [pool]
 
 
 class RmBenchRow(Foreign):

@@ -4,12 +4,13 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import BeforeValidator, Field
 
 from decert.certificate.form import Winner
-from decert.data.pool import Message, Name, Pool, Prompt
+from decert.data.pool import Message, Pool, Prompt
+from decert.data.reading import Column
 from decert.records import FieldError, Foreign
 
 Turns = Annotated[list[Message], Field(min_length=1)]
@@ -18,27 +19,7 @@ _SPEAKER = re.compile(r"\n\n(Human|Assistant): ?")
 _LIKELY_PROMPTS = ("question", "instruction", "input", "query", "context", "conversations", "messages")
 
 
-class _Described(Foreign):
-    id: Name | None = None
-    domain: Name | None = None
-    group: Name | None = None
-    reference: str | None = None
-
-    def _pool(self, prompt: list[Message], first: Sequence[Message], second: Sequence[Message], **fields: Any) -> Pool:
-        """The turns that both share are part of the prompt."""
-        shared = [
-            turn for turn, _ in takewhile(lambda both: both[0] == both[1], zip(first[:-1], second[:-1], strict=False))
-        ]
-        # Many data sets give the prompt by itself, and again at the head of each conversation.
-        is_repeated = {turn.content.strip() for turn in prompt} <= {turn.content.strip() for turn in shared}
-        if not (prompt := shared if is_repeated else [*prompt, *shared]):
-            raise FieldError(["prompt"], "is missing, and the two conversations start differently")
-        responses = {"response_a": _text(first[len(shared) :]), "response_b": _text(second[len(shared) :])}
-        described = {name: getattr(self, name) for name in _Described.model_fields}
-        return Pool(**described, prompt=prompt, **responses, **fields)
-
-
-class PreferenceRow(_Described):
+class PreferenceRow(Foreign):
     prompt: Prompt | None = None
     chosen: Annotated[Turns, BeforeValidator(lambda reply: _as_reply(reply))]
     rejected: Annotated[Turns, BeforeValidator(lambda reply: _as_reply(reply))]
@@ -47,14 +28,14 @@ class PreferenceRow(_Described):
     def pool_of(cls, row: Mapping[str, Any]) -> Pool:
         chosen, rejected = row.get("chosen"), row.get("rejected")
         if row.get("prompt") is None and isinstance(chosen, str) and isinstance(rejected, str):
-            if other := next((name for name in row if name.lower() in _LIKELY_PROMPTS), None):
+            if other := next((name for name in row if _may_be_the_prompt(name, row[name])), None):
                 raise FieldError(["prompt"], f"is missing. If {other} holds it, give --column prompt={other}.")
             row = {**row, **_implicit(chosen, rejected)}
         read = cls.model_validate(row)
-        return read._pool(read.prompt or [], read.chosen, read.rejected, winner="A", unordered=True)
+        return _pool(read.prompt or [], read.chosen, read.rejected, winner="A", unordered=True)
 
 
-class ArenaRow(_Described):
+class ArenaRow(Foreign):
     conversation_a: Turns
     conversation_b: Turns
     winner: Winner | None = None
@@ -62,7 +43,25 @@ class ArenaRow(_Described):
     @classmethod
     def pool_of(cls, row: Mapping[str, Any]) -> Pool:
         read = cls.model_validate(row if "conversation_a" in row else {**row, **_from_columns(row)})
-        return read._pool([], read.conversation_a, read.conversation_b, winner=read.winner)
+        return _pool([], read.conversation_a, read.conversation_b, winner=read.winner)
+
+
+def _pool(prompt: list[Message], first: Sequence[Message], second: Sequence[Message], **fields: Any) -> Pool:
+    """The turns that both share are part of the prompt."""
+    shared = [
+        turn for turn, _ in takewhile(lambda both: both[0] == both[1], zip(first[:-1], second[:-1], strict=False))
+    ]
+    # Many data sets give the prompt by itself, and again at the head of each conversation.
+    is_repeated = {turn.content.strip() for turn in prompt} <= {turn.content.strip() for turn in shared}
+    if not (prompt := shared if is_repeated else [*prompt, *shared]):
+        raise FieldError(["prompt"], "is missing, and the two conversations start differently")
+    responses = {"response_a": _text(first[len(shared) :]), "response_b": _text(second[len(shared) :])}
+    return Pool(prompt=prompt, **responses, **fields)
+
+
+def _may_be_the_prompt(name: str, value: object) -> bool:
+    is_text = isinstance(value, str) and " " in value.strip() and name not in get_args(Column)
+    return is_text or name.lower() in _LIKELY_PROMPTS
 
 
 def _as_reply(reply: Any) -> Any:
@@ -119,6 +118,6 @@ def _texts(row: Mapping[str, Any], name: str) -> list[str]:
         texts = json.loads(row[name]) if isinstance(row.get(name), str) else row.get(name)
     except (ValueError, RecursionError):
         texts = [row[name]]
-    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+    if not isinstance(texts, list) or not all(isinstance(text, str | None) for text in texts):
         raise FieldError([name], "should be a list with a text for each turn")
-    return texts
+    return [text or "" for text in texts]

@@ -25,6 +25,8 @@ _MAY_BE_BLANK = ("id", "domain", "group", "reference", "issues", "judgments", "m
 _MAY_BE_LISTS = ("prompt", "chosen", "rejected", "context", "conversation_a", "conversation_b", "issues", "judgments")
 _WORDS: dict[str, Winner] = {
     **{f"{kind}{side.lower()}": side for kind in ("", "model", "response", "assistant") for side in ("A", "B")},
+    **{f"{noun}{mark}": "A" for noun in ("response", "assistant", "output") for mark in ("1", "(a)")},
+    **{f"{noun}{mark}": "B" for noun in ("response", "assistant", "output") for mark in ("2", "(b)")},
     **{"a>b": "A", "a>>b": "A", "b>a": "B", "b>>a": "B"},
     **dict.fromkeys(("tie", "a=b", "draw", "equal", "tie(bothbad)", "bothbad"), "tie"),
 }
@@ -42,9 +44,15 @@ def mapped(source: object, reading: Reading) -> dict[str, Any]:
     for field, columns in reading.columns.items():
         values = [_value_in(source, column, field) for column in columns]
         row[field] = values if field in _LABELLED else _joined(values, field)
-    for field in _LABELLED:
-        if field in row:
+    if reading.labels and "winner" not in row and "label" in row:
+        row["winner"] = row["label"]
+    for field in (field for field in _LABELLED if field in row):
+        try:
             row[field] = _label(row[field] if field in reading.columns else [row[field]], field, reading)
+        except FieldError as error:
+            if field == "winner":
+                raise
+            row[field] = error  # only an audit reads a verdict, and raises it
     row |= {field: None for field in _MAY_BE_BLANK if isinstance(row.get(field), str) and not row[field].strip()}
     if isinstance(source, Cells):
         row |= {field: _list_in(row[field], field) for field in _MAY_BE_LISTS if row.get(field)}
@@ -97,7 +105,7 @@ def _word(label: Any, field: str, reading: Reading) -> Winner:
     sides: tuple[Winner, Winner] = ("A", "B")
     own = [reading.columns.get("response_a", []), reading.columns.get("response_b", [])]
     named = {name_key(name): side for side, names in zip(sides, own, strict=True) for name in names}
-    named |= zip(map(name_key, reading.names or ()), sides, strict=False)
+    named |= zip(map(name_key, reading.names or ()), sides[:: -1 if field == "swapped_verdict" else 1], strict=False)
     if word := named.get(bare := name_key(key.strip("[]"))) or _WORDS.get(bare):
         return word
     raise FieldError(
@@ -106,11 +114,13 @@ def _word(label: Any, field: str, reading: Reading) -> Winner:
 
 
 def _list_in(cell: str, field: str) -> Any:
-    """As JSON, or as pandas writes a list. In a cell of text, only a list of chat messages is one."""
+    """As JSON, or as pandas or NumPy write a list. In a cell of text, only a list of chat messages is one."""
     with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         if cell.lstrip().startswith("["):
-            found = ast.literal_eval(cell) if cell.startswith("[{'") else json.loads(cell)
+            found = ast.literal_eval(cell.replace("}\n {", "}, {")) if cell.startswith("[{'") else json.loads(cell)
             are_messages = bool(found) and all(isinstance(turn, dict) and "role" in turn for turn in found)
             if are_messages or field in ("issues", "judgments"):
                 return found
+    if cell.startswith(("[{'role'", "[{'content'", '[{"role"', '[{"content"')):
+        raise FieldError([field], "starts as a list of chat messages, and cannot be read as one")
     return cell

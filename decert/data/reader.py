@@ -15,7 +15,7 @@ from decert.data.pool import Pool
 from decert.data.reading import Reading
 from decert.data.shapes import to_pools
 from decert.data.source import Data, source_name, source_rows
-from decert.errors import InputError, TooLarge
+from decert.errors import InputError, Misread, TooLarge
 from decert.records import located
 from decert.terminal import Terminal
 
@@ -86,7 +86,10 @@ class Reader:
         if not (first := next(rows, None)):
             return iter(())
         rows = chain([first], rows)
-        return rollouts.joined(rows, self._reading, self._note) if rollouts.is_rollout(first[1]) else rows
+        if not rollouts.is_rollout(first[1]):
+            return rows
+        of_the_pairs, self._reading = self._reading, self._reading.unmapped
+        return rollouts.joined(rows, of_the_pairs, self._note)
 
     def _named(self, pool: Pool, place: str) -> Pool:
         if (name := pool.id) is None:
@@ -100,6 +103,8 @@ class Reader:
         return pool
 
     def _note(self, fault: InputError) -> None:
+        if isinstance(fault, Misread):
+            raise fault
         self._faults.append(str(fault))
         if not self._reading.skip_bad_rows and (isinstance(fault, TooLarge) or len(self._faults) >= _MOST_COUNTED):
             raise self._refusal(can_skip=True, more="at least ")

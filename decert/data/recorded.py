@@ -9,7 +9,7 @@ from pydantic import Field
 from decert.certificate.form import Winner
 from decert.data.pool import Judgment, Name
 from decert.data.reader import Row
-from decert.records import Foreign
+from decert.records import FieldError, Foreign
 
 _LLMBAR_WINNERS: dict[str, Winner] = {"1": "A", "2": "B"}
 _LLMBAR_EVALUATOR = re.compile(r"evaluators[/\\](.+)[/\\]result")
@@ -62,6 +62,8 @@ def judgments_in(row: Row) -> list[Judgment]:
         return row.pool.judgments
     if is_recorded(row.source):
         return _judgebench(row.source) if "pair_id" in row.source else _llmbar(row)
+    if unread := next((value for value in row.source.values() if isinstance(value, FieldError)), None):
+        raise unread
     read = _Columns.model_validate(row.source)
     orders = (False, read.rationale, read.verdict), (True, read.swapped_rationale, read.swapped_verdict)
     return [

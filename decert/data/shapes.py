@@ -9,17 +9,17 @@ from pydantic import BeforeValidator, Field, ValidationError
 
 from decert.data.benchmark_shapes import JudgeBenchRow, LlmBarRow, RmBenchRow
 from decert.data.chat_shapes import ArenaRow, PreferenceRow
-from decert.data.pool import Name, Pool, Prompt
+from decert.data.pool import Pool, Prompt
 from decert.records import FieldError, Foreign
 
 _NATIVE_KEYS = tuple(Pool.model_fields)
+_ALSO_OURS = ("checklist", "labelled_by", "audited_by")
+_IN_ANY_SHAPE = ("id", "domain", "group", "reference", "winner", "issues", "judgments")
 
 
 class HelpSteer3Row(Foreign):
     """The annotators' reasons name the winner, so they are left behind."""
 
-    id: Name | None = None
-    domain: Name | None = None
     context: Prompt
     response1: str
     response2: str
@@ -28,8 +28,6 @@ class HelpSteer3Row(Foreign):
     def to_pool(self) -> Pool:
         preference = self.overall_preference
         return Pool(
-            id=self.id,
-            domain=self.domain,
             prompt=self.context,
             response_a=self.response1,
             response_b=self.response2,
@@ -40,10 +38,10 @@ class HelpSteer3Row(Foreign):
 def to_pools(row: Mapping[str, Any], place: str) -> list[Pool]:
     """One row of RM-Bench is nine pairs."""
     if "pair_id" in row and "question" in row and "prompt" not in row:
-        return JudgeBenchRow.model_validate(row).pools(place)
+        return [_with_own_fields(JudgeBenchRow.model_validate(row).pool(), {**row, "judgments": None})]
     if "response_a" not in row:
         if "output_1" in row and "input" in row and "prompt" not in row:
-            return LlmBarRow.model_validate(row).pools(place)
+            return [_with_own_fields(LlmBarRow.model_validate(row).pool(place), row)]
         if isinstance(row.get("chosen"), list) and all(isinstance(style, str) for style in row["chosen"]):
             return RmBenchRow.model_validate(row).pools(place)
     return [to_pool(row)]
@@ -52,16 +50,27 @@ def to_pools(row: Mapping[str, Any], place: str) -> list[Pool]:
 def to_pool(row: Mapping[str, Any]) -> Pool:
     try:
         if "winner_model_a" in row and "winner" not in row:
-            return ArenaRow.pool_of(row)
+            return _with_own_fields(ArenaRow.pool_of(row), row)
         if "response_a" not in row:
             if "overall_preference" in row or {"response1", "context"} <= row.keys():
-                return HelpSteer3Row.model_validate(row).to_pool()
-            if "chosen" in row or "conversation_a" in row:
-                return (PreferenceRow if "chosen" in row else ArenaRow).pool_of(row)
+                return _with_own_fields(HelpSteer3Row.model_validate(row).to_pool(), row)
+            if "chosen" in row:
+                return _with_own_fields(PreferenceRow.pool_of(row), {**row, "winner": None})
+            if "conversation_a" in row:
+                return _with_own_fields(ArenaRow.pool_of(row), row)
         _check_keys(row)
-        return Pool.model_validate({key: row[key] for key in _NATIVE_KEYS if row.get(key) is not None})
+        # A judge's log may have a `swapped` of its own, which says something else.
+        is_ours = isinstance(row.get("prompt"), list) and row.keys() <= {*_NATIVE_KEYS, *_ALSO_OURS}
+        keys = (key for key in _NATIVE_KEYS if is_ours or key not in ("swapped", "unordered"))
+        return Pool.model_validate({key: row[key] for key in keys if row.get(key) is not None})
     except ValidationError as error:
         raise FieldError.first_of(error) from None
+
+
+def _with_own_fields(pool: Pool, row: Mapping[str, Any]) -> Pool:
+    """Native or mapped fields hold in a row of any shape."""
+    own = {key: row[key] for key in _IN_ANY_SHAPE if row.get(key) is not None}
+    return Pool.model_validate(vars(pool) | own) if own else pool
 
 
 def _check_keys(row: Mapping[str, Any]) -> None:

@@ -34,18 +34,30 @@ def table_rows(path: Path, known: Container[str] = (), on_bad: OnBad = refuse) -
             for row, cells in enumerate(reader, start=above + 2):
                 place = f"{path}, line {line}" + ("" if row == line else f" (row {row})")
                 line = above + reader.line_num + 1
-                if any(cell.strip() for cell in cells[len(names) :]):
-                    on_bad(
-                        InputError(f"{place}: has more cells than the header has names. Is a {delimiter!r} unquoted?")
-                    )
+                if not any(cell.strip() for cell in cells):
+                    continue
+                if fault := _fault(cells, names, delimiter):
+                    on_bad(InputError(f"{place}: {fault}"))
                 elif sum(map(len, cells)) > MAX_ROW_BYTES:
                     on_bad(too_large(place))
-                elif any(cell.strip() for cell in cells):
-                    yield place, Cells(dict.fromkeys(names, "") | dict(zip(names, cells, strict=False)))
+                else:
+                    yield place, Cells(zip(names, cells, strict=False))
         except UnicodeDecodeError:
             raise InputError(f"{path}: not UTF-8 text. Save the file as CSV in UTF-8.") from None
         except csv.Error as error:
             raise InputError(f"{path}, line {line}: not valid CSV ({error}). Is a quotation mark left open?") from None
+
+
+def _fault(cells: list[str], names: list[str], delimiter: str) -> str | None:
+    if any(cell.strip() for cell in cells[len(names) :]):
+        return f"has more cells than the header has names. Is a {delimiter!r} unquoted?"
+    if any(names[len(cells) :]):
+        return "has fewer cells than the header has names. Is a line break unquoted?"
+    if delimiter == "\t" and any(
+        "\n" in cell and cell.count("\t") >= len(names) - 1 and "\n\t" not in cell for cell in cells
+    ):
+        return "a cell starts with a quotation mark, and takes in the rows after it. Quote cells as in CSV."
+    return None
 
 
 def _find_header(top: list[str], known: Container[str]) -> tuple[int, str]:

@@ -7,8 +7,8 @@ from typing import Any
 from decert.auditing.dossier import Dossier, Entry, under
 from decert.auditing.extraction import argument_of
 from decert.building.plan import in_calls
-from decert.certificate.form import Claim, turned
-from decert.certificate.labels import Support, support_value
+from decert.certificate.form import Claim
+from decert.certificate.labels import support_value
 from decert.config.settings import Config
 from decert.data import stamps
 from decert.errors import CallFailed, NotAsked
@@ -54,8 +54,9 @@ class Inquiry:
     async def _extract(self, entry: Entry) -> None:
         assert entry.prose
         found = await self._extractor.acall(criteria=entry.policy.descriptions, rationale=entry.prose.text)
-        verdict = turned(entry.judgment.verdict, entry.judgment.swapped)
-        entry.argument = argument_of(found.extraction, entry.prose, entry.policy, verdict)
+        if entry.verdict is None and found.extraction.verdict != "none":
+            entry.verdict = found.extraction.verdict
+        entry.argument = argument_of(found.extraction, entry.prose, entry.policy, entry.verdict)
 
     async def _analyze(self, dossier: Dossier, entries: Sequence[Entry]) -> None:
         swapped, policy = entries[0].judgment.swapped, entries[0].policy
@@ -73,7 +74,11 @@ class Inquiry:
             evidence, {index: _checks(each.claims) for index, each in enumerate(entries)}
         )
         for index, entry in enumerate(entries):
-            entry.support = _local_validity(entry.claims, labels[index])
+            own, twice = labels[index][: len(entry.claims)], labels[index][len(entry.claims) :]
+            entry.groundings = dict(zip(_checked_twice(entry.claims), twice, strict=True))
+            for place, grounding in entry.groundings.items():
+                own[place] = support_value(grounding) * support_value(own[place])  # Eq. 5
+            entry.support = own
 
     async def _match(self, entries: Sequence[Entry]) -> None:
         found = await self._auditors.match(
@@ -109,16 +114,9 @@ class Inquiry:
 
 
 def _checks(claims: tuple[Claim, ...]) -> tuple[Claim, ...]:
-    """A fact that is also drawn from other claims is asked about twice: as an inference, and at the end by itself."""
-    return *claims, *(
-        claim.model_copy(update={"parents": ()}) for claim in claims if claim.parents and claim.is_grounded
-    )
+    return *claims, *(claims[place].model_copy(update={"parents": ()}) for place in _checked_twice(claims))
 
 
-def _local_validity(claims: tuple[Claim, ...], labels: Sequence[Support]) -> list[Support]:
-    """Eq. 5."""
-    groundings = iter(labels[len(claims) :])
-    return [
-        support_value(label) * support_value(next(groundings)) if claim.parents and claim.is_grounded else label
-        for claim, label in zip(claims, labels, strict=False)
-    ]
+def _checked_twice(claims: tuple[Claim, ...]) -> list[int]:
+    """A fact that is also drawn from other claims is asked about as an inference, and at the end by itself."""
+    return [place for place, claim in enumerate(claims) if claim.parents and claim.is_grounded]

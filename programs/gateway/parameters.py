@@ -27,6 +27,7 @@ def parameters_of(settings: RoleSettings) -> dict[str, Any]:
         "temperature": settings.temperature,
         "top_p": settings.top_p,
         "max_tokens": settings.max_tokens,
+        "reasoning_effort": settings.reasoning_effort,
         "extra_body": extra_body or None,
     }
     if isinstance(settings, VerifierSettings) and settings.logprobs:

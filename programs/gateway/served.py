@@ -32,7 +32,8 @@ def require_served(settings: JurorSettings, address: str) -> None:
             first, second, adapted = (_logprobs(client, name) for name in (base, base, settings.name))
         except OpenAIError as error:
             said = str(error).replace(settings.key, "***") if settings.key else str(error)
-            raise EndpointError(f"its adapter could not be checked: {said[:400]}") from None
+            hint = f" Put its key in {settings.key_variable}." if getattr(error, "status_code", None) == 401 else ""
+            raise EndpointError(f"its adapter could not be checked: {said[:400]}{hint}") from None
     noise = max(2 * _shift(first, second), _LEAST_SHIFT)
     if min(_shift(adapted, first), _shift(adapted, second)) <= noise:
         raise EndpointError(

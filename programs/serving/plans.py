@@ -46,7 +46,9 @@ def for_judges(folders: Sequence[JudgeFolder], port: int, host: str = LOOPBACK) 
     rank = max(summary.settings.lora.rank for summary in summaries)
     limits = ("--max-lora-rank", str(next((each for each in _LORA_RANKS if each >= rank), rank)))
     modules = (json.dumps({"name": name, "path": str(path)}) for name, path in names.items())
-    return Plan(bases.pop(), port, host, ("--enable-lora", *limits, "--lora-modules", *modules))
+    return Plan(
+        bases.pop(), port, host, ("--enable-lora", *limits, "--max-loras", str(len(names)), "--lora-modules", *modules)
+    )
 
 
 def for_roles(cast: Cast) -> list[Plan]:
