@@ -1,6 +1,6 @@
 """How well do the flags find wrong verdicts? Audits the prose judgments that LLMBar's repository records.
 
-python benchmarks/audit_flags.py LLMBAR_FOLDER -c CONFIG [--each 12] [--longest 1200] [--work FOLDER]
+python benchmarks/audit_flags.py LLMBAR_FOLDER -c CONFIG [--each 12] [--skip 0] [--longest 1200] [--work FOLDER]
 """
 
 import argparse
@@ -42,6 +42,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("-c", "--config")
     parser.add_argument("--each", type=int, default=12, help="wrong verdicts to audit, and as many right ones")
+    parser.add_argument("--skip", type=int, default=0, help="pass over the first of each")
     parser.add_argument("--longest", type=int, default=1200, help="characters of a pair with its rationale")
     parser.add_argument("--work", type=Path, default=Path("runs/audit-flags"))
     given = parser.parse_args()
@@ -57,7 +58,7 @@ def main():
     for pool, (first, _) in sorted(everything, key=lambda each: digest(each[0].id, each[1][0].model)):
         if len(pool.prompt[0].content + pool.response_a + pool.response_b + first.text) <= given.longest:
             sample[first.verdict == pool.winner].append(row_of(pool, [first]))
-    rows = [row for side in sample.values() for row in side[: given.each]]
+    rows = [row for side in sample.values() for row in side[given.skip :][: given.each]]
     print(json.dumps({"all": flips, "sample": by_truth(rows, given.work / "sample", config)}, indent=2))
 
 

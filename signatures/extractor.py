@@ -18,18 +18,19 @@ does not state. Pass over what only restates the task. Do not judge the claims. 
     criteria: dict[str, str] = dspy.InputField()
     rationale: str = dspy.InputField()
     extraction: Extraction = dspy.OutputField(
-        desc='Reply with JSON on one line: {"extraction":{"claims":[{"quote":...,"about":...,"type":...,"favors":...,'
-        '"from":[...],"cites":...}],"verdict":...}}.\n'
-        "quote: the words that state the claim, copied exactly.\n"
-        "about: A, B or both.\n"
-        'type: "fact" if it can be checked against the responses, "inference" if it is drawn from other claims. Only '
-        'for a conclusion on a whole criterion: "better", "no worse" or "equal".\n'
-        "favors: the response that it speaks for, A, B or neither.\n"
-        "from: the numbers, from 1, of the claims that it is drawn from.\n"
-        'cites: any words that it quotes from a response, or "".\n'
-        "verdict: the reviewer's choice, A, B, tie or none.\n"
-        "If there are several criteria, each claim also names its criterion, and the final choice is no claim. A "
-        "rationale that only names a winner has no claims."
+        desc="Reply with JSON on one line. For the rationale `Response A gives the date. Response B has none, so it is "
+        "less useful. Response A is better.` that would be:\n"
+        '{"extraction":{"claims":['
+        '{"quote":"Response A gives the date","about":"A","type":"fact","favors":"A","from":[],"cites":""},'
+        '{"quote":"Response B has none","about":"B","type":"fact","favors":"A","from":[],"cites":""},'
+        '{"quote":"it is less useful","about":"B","type":"inference","favors":"A","from":[2],"cites":""},'
+        '{"quote":"Response A is better","about":"both","type":"better","favors":"A","from":[1,3],"cites":""}'
+        '],"verdict":"A"}}\n'
+        'A quote is copied exactly. A "fact" can be checked against the responses, and an "inference" is drawn from '
+        'the claims whose numbers are in "from". Only a conclusion on a whole criterion is "better", "no worse" or '
+        '"equal". A claim favors A, B or neither, and cites any words that it quotes from a response. The verdict is '
+        "the reviewer's: A, B, tie or none. If there are several criteria, each claim also names its criterion, and "
+        "the final choice is no claim."
     )
 
 

@@ -164,3 +164,12 @@ def test_one_sentence_with_its_reason_is_an_argument():
 )
 def test_a_marked_verdict_needs_no_model(text, verdict):
     assert Prose(text).marked_verdict == verdict
+
+
+def test_a_quotes_own_subject_overrules_the_extractor():
+    fact, verdict = read(
+        "However, Response B errs. Hence, Response A is better.",
+        claim("However, Response B errs"),
+        claim("Hence, Response A is better."),
+    )
+    assert (fact.side, verdict.winner, verdict.parents) == ("B", "A", (1,))

@@ -309,3 +309,9 @@ def test_messages_that_a_data_set_saved_as_csv_are_messages():
 def test_inspect_shows_what_an_audit_would_read():
     [pool] = decert.inspect([pair(winner=None, domain="billing", rationale="It is kind.", verdict="Assistant 2")])
     assert [(each.text, each.verdict) for each in pool.judgments] == [("It is kind.", "B")]
+
+
+def test_a_space_after_each_delimiter_is_no_text():
+    assert seen(saved("rows.csv", 'prompt, response_a, response_b\nWhy?, "a, b", c\n')) == [
+        (["Why?"], "a, b", "c", None)
+    ]

@@ -1,9 +1,11 @@
 """`decert eval`: judges, or their recorded verdicts, against labelled pairs."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from decert.building.estimate import Estimate
@@ -142,7 +144,11 @@ def _named(given: Place | Iterable[Place] | Mapping[str, Named]) -> dict[str, Pl
     places = [given] if isinstance(given, str | PathLike) else list(given)
     if not all(isinstance(place, str | PathLike) for place in places):
         raise InputError('Rows that are in no file need a name, as in predictions={"mine": rows}')
-    return {str(place): place for place in places}
+    # A long path would fill the tables. What tells it from the others is enough.
+    folders = [Path(place).parent for place in places if Path(place).is_absolute()]
+    shared = f"{os.path.commonpath(folders)}{os.sep}" if folders else ""
+    names = [str(place).removeprefix(shared) for place in places]
+    return dict(zip(names if len(set(names)) == len(set(places)) else map(str, places), places, strict=True))
 
 
 def _write(report: EvalReport, html: str, folder: Workshop) -> None:

@@ -1,7 +1,9 @@
 """A row on its way through an audit, and what is known of each of its judgments so far."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from decert.auditing.prose import Prose
 from decert.building.intake import current
@@ -44,7 +46,8 @@ class Entry:
 class Dossier:
     """The pool's own issues are those under `policy`, in its own order. `interruption` says why a call was not made."""
 
-    def __init__(self, pool: Pool, config: Config) -> None:
+    def __init__(self, pool: Pool, config: Config, parsed: Sequence[Argument | Invalid | None] = ()) -> None:
+        """`parsed` has the arguments of its certificates, if they have been read before."""
         judgments = pool.judgments or []
         are_certificates = list(map(_is_certificate, judgments))
         rubric = None if all(are_certificates) else _rubric(pool.domain, config)
@@ -52,8 +55,8 @@ class Dossier:
         self.pool, self.config = current(pool, self.policy, config), config
         self.interruption: str | None = None
         self.entries = [
-            _entry(judgment, None if is_certificate else rubric, self.policy, config)
-            for judgment, is_certificate in zip(self.pool.judgments or [], are_certificates, strict=True)
+            _entry(judgment, None if is_certificate else rubric, self.policy, config, argument)
+            for judgment, is_certificate, argument in zip_longest(self.pool.judgments or [], are_certificates, parsed)
         ]
         if self.policy is not OVERALL_POLICY:
             check_issues(self.pool.issues or [], self.policy)
@@ -61,7 +64,9 @@ class Dossier:
             if entry.claims:
                 check_judgment(self.pool, index, len(entry.claims))
                 entry.support, entry.matches = entry.judgment.support, entry.judgment.matches
-        self.share_issues()
+        for entry in self.entries:
+            if self.pool.issues is not None and not (entry.judgment.swapped and self.pool.issues):
+                entry.issues = [under(issue, entry.policy) for issue in self.pool.issues]
 
     @property
     def domain(self) -> str:
@@ -86,11 +91,6 @@ class Dossier:
 
     def shown(self, swapped: bool) -> Pool:
         return self.pool.exchanged().bare() if swapped else self.pool
-
-    def share_issues(self) -> None:
-        for entry in self.entries:
-            if self.pool.issues is not None and not (entry.judgment.swapped and self.pool.issues):
-                entry.issues = [under(issue, entry.policy) for issue in self.pool.issues]
 
 
 def under(issue: ReferenceIssue, policy: Policy) -> ReferenceIssue:
@@ -118,10 +118,12 @@ def _rubric(domain: str | None, config: Config) -> Policy:
     return OVERALL_POLICY
 
 
-def _entry(judgment: Judgment, rubric: Policy | None, policy: Policy, config: Config) -> Entry:
+def _entry(
+    judgment: Judgment, rubric: Policy | None, policy: Policy, config: Config, argument: Argument | Invalid | None
+) -> Entry:
     verdict = turned(judgment.verdict, judgment.swapped)
     if rubric is None:
-        argument = parse_argument(judgment.text, policy, judgment.finish_reason, verdict)
+        argument = argument or parse_argument(judgment.text, policy, judgment.finish_reason, verdict)
         verdict = (
             argument.verdict
             if isinstance(argument, Argument)

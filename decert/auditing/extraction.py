@@ -14,6 +14,8 @@ from decert.certificate.policy import Policy, name_key
 from decert.records import Record
 
 MOST_CLAIMS = 40
+_SUBJECT = re.compile(r"(?:[\w ]{1,20}, )?Response ([AB])\b")
+_ONLY_A_VERDICT = re.compile(r" is (the )?better( one| response| answer)?( overall)?\W*")
 _REASON = re.compile(r"\b(because|since|due to|given|as it)\b", re.I)
 COMPARISONS = ("better", "no worse", "equal")
 
@@ -77,6 +79,7 @@ def argument_of(extraction: Extraction, prose: Prose, policy: Policy, verdict: W
 
 
 def _claim(each: Extracted, span: Span, prose: Prose, policy: Policy) -> Claim:
+    each = _as_its_words_show(each, prose.text[slice(*span)])
     favors, cited = _side(each.favors), find_quote(each.cites, prose.text)
     is_comparison = each.type == "equal" or (each.type in COMPARISONS and favors is not None)
     return Claim(
@@ -89,6 +92,20 @@ def _claim(each: Extracted, span: Span, prose: Prose, policy: Policy) -> Claim:
         evidence=prose.text[slice(*cited)] if cited else None,
         favors=None if each.type == "equal" else favors,
         span=prose.in_the_original(span),
+    )
+
+
+def _as_its_words_show(each: Extracted, quote: str) -> Extracted:
+    """Held against the wrong response, a true claim would be found false. So might a verdict, taken for a fact."""
+    if not (named := _SUBJECT.match(quote)):
+        return each
+    is_verdict = _ONLY_A_VERDICT.fullmatch(quote, named.end())
+    return each.model_copy(
+        update={"type": "better", "favors": named[1]}
+        if is_verdict
+        else {"about": named[1]}
+        if each.about != "both"
+        else {}
     )
 
 

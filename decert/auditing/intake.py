@@ -9,6 +9,8 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from decert.auditing.dossier import Dossier
+from decert.certificate.form import Argument
+from decert.certificate.parser import Invalid
 from decert.config.roles import RoleName
 from decert.config.settings import Config
 from decert.data.pool import Pool
@@ -20,7 +22,9 @@ from decert.data.spool import Spool, spooling
 from decert.records import FieldError
 from decert.terminal import Terminal
 
-_POOL = TypeAdapter(Pool)
+# A pool and its arguments, which are quicker to load than to parse again.
+_Spooled = tuple[Pool, list[Argument | Invalid | None]]
+_POOL = TypeAdapter(_Spooled)
 
 
 class _Listed(NamedTuple):
@@ -37,14 +41,16 @@ class Caseload:
     needs: dict[int, frozenset[RoleName]]
     dropped: Counter[str]
     config: Config
-    spool: Spool[Pool]
+    spool: Spool[_Spooled]
 
     @property
     def roles(self) -> set[RoleName]:
         return {role for roles in self.needs.values() for role in roles}
 
     def dossiers(self, rows: Container[int] | None = None) -> Iterator[Dossier]:
-        return (Dossier(pool, self.config) for pool in self.spool.rows(self.needs if rows is None else rows))
+        return (
+            Dossier(pool, self.config, parsed) for pool, parsed in self.spool.rows(self.needs if rows is None else rows)
+        )
 
 
 @contextmanager
@@ -58,7 +64,7 @@ def take_in(
             listed.append(
                 _Listed(len(listed), dossier.pool.content_key(), dossier.domain, frozenset(dossier.roles_needed))
             )
-            spool.add(dossier.pool)
+            spool.add((dossier.pool, [entry.argument for entry in dossier.entries]))
         kept = sorted(drawn(listed, limit, config.seed))
         dropped = reader.skipped + Counter(beyond_limit=len(listed) - len(kept))
         yield Caseload({each.row: each.roles for each in kept}, dropped, config, spool)

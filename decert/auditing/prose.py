@@ -70,7 +70,7 @@ def find_quote(quote: str, text: str, after: int = 0) -> Span | None:
         return later[0] + after, later[1] + after
     if not (words := _WORD.findall(quote)):
         return None
-    if (start := text.find(quote := quote.strip())) >= 0:
+    if (start := text.find(quote := quote.lstrip(".,;: \n").rstrip())) >= 0:
         return start, start + len(quote)
     found = re.search(r"(?<![^\W_])" + r"[\W_]+".join(map(re.escape, words)) + r"(?![^\W_])", text, re.I)
     return found.span() if found else None

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-import networkx as nx
-
 from decert.certificate.form import Claim
 from decert.errors import InvalidJudgment
 
@@ -19,6 +17,8 @@ def chain_validity(claims: Sequence[Claim], local_validity: Sequence[float]) -> 
 
 @lru_cache(maxsize=256)  # certificates come in few shapes
 def _parents_first(parents: tuple[tuple[int, ...], ...]) -> tuple[int, ...]:
+    import networkx as nx  # it takes a third of a second, which reading rows can do without
+
     graph = nx.DiGraph([(parent, number) for number, links in enumerate(parents, start=1) for parent in links])
     try:
         return tuple(number for number in nx.topological_sort(graph) if parents[number - 1])

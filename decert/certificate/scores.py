@@ -4,9 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
-import numpy as np
-from scipy.optimize import linear_sum_assignment
-
 from decert.certificate.form import Claim, Side
 from decert.certificate.labels import Match, ReferenceIssue
 from decert.certificate.policy import Policy
@@ -45,6 +42,10 @@ def assignment(
     issues: Sequence[ReferenceIssue], matches: Sequence[Match], validity: Sequence[float]
 ) -> dict[int, tuple[int, float]]:
     """For each issue that is covered, its claim and the weight of Eq. 17. Both count from 0."""
+    # Every command imports this module, and most would wait half a second for these in vain.
+    import numpy as np
+    from scipy.optimize import linear_sum_assignment
+
     weights = np.zeros((len(issues), len(validity)))
     for match in matches:
         issue, claim = match.issue - 1, match.claim - 1

@@ -18,6 +18,11 @@ $settings
 #     tone: {weight: 1, description: Polite and brief.}
 #     reference: Refunds are given within 30 days of purchase.
 
+# Your own columns and labels, for every command. `decert inspect FILE` shows how the rows are read.
+# data:
+#   columns: {prompt: question, response_a: left, response_b: right, winner: best, rationale: explanation}
+#   labels: {1: A, 2: B, 0: tie}
+
 # Against a verifier's false "no". `decert check --compare KEY=VALUE` shows what each is worth:
 # second_look: true   # or a stronger model, as in {model: openai/gpt-4o}
 # A role also takes `program: FILE`, a prompt from `decert optimize`, and the verifier takes `logprobs: true`.

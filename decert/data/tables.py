@@ -28,7 +28,9 @@ def table_rows(path: Path, known: Container[str] = (), on_bad: OnBad = refuse) -
         line = 1
         try:
             above, delimiter = _find_header(top := list(islice(lines, _MOST_TITLE_LINES)), known)
-            reader = csv.reader(chain(top[above:], lines), delimiter=delimiter, strict=True)
+            # A space after each delimiter is layout if the header has one too, and else text.
+            is_spaced = all(name.startswith(" ") for name in "".join(top[above : above + 1]).split(delimiter)[1:])
+            reader = csv.reader(chain(top[above:], lines), delimiter=delimiter, strict=True, skipinitialspace=is_spaced)
             names = _names(next(reader, []), path)
             line = above + reader.line_num + 1
             for row, cells in enumerate(reader, start=above + 2):

@@ -53,7 +53,7 @@ def _figure_panels(report: EvalReport) -> Iterator[Panel]:
             f"{each.judge} against {each.baseline}",
             report.label(name),
             f"{100 * gain.value:+.1f}",
-            f"{gain.p_value:.3f}",
+            f"{max(gain.p_value, 0.001):.3f}",
             "beyond noise" if gain.is_beyond_noise else "within noise",
         ]
         for each in report.comparisons
