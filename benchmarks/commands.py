@@ -1,6 +1,6 @@
 """Times the commands and their Python functions, against a stand-in server that answers at once.
 
-python benchmarks/commands.py [--pairs FILE] [--sizes 10 2777 120000 long] [--only NAME...]
+python benchmarks/commands.py [--pairs FILE] [--sizes 10 2777 120000 long] [--only NAME...] [--no-functions]
 
 The pairs of FILE are repeated, each with a prompt of its own. `long` is 100 conversations of 200 turns. Work that calls
 a model, and the Python functions, are timed up to --most-live rows. A function's time leaves out the imports.
@@ -75,6 +75,14 @@ FIXED = {
         lambda *rest: decert.optimize_prompt("verifier", SAMPLE, *rest, budget=100, quiet=True),
     ),
 }
+# In a small process between, since a child's peak memory starts at its parent's.
+_MEASURE = """
+import json, resource, subprocess, sys, time
+started = time.monotonic()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+print(json.dumps({"command": round(time.monotonic() - started, 2), "status": status, "peak_mb": round(peak)}))
+"""
 
 
 def write_inputs(source, size):
@@ -108,11 +116,7 @@ def write_inputs(source, size):
 def timed(words, function):
     with tempfile.TemporaryDirectory(dir=".") as folder:
         command = [sys.executable, "-m", "decert.workflows.cli", *words.replace("-o out", f"-o {folder}/out").split()]
-        started = time.monotonic()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        found = {"command": round(time.monotonic() - started, 2), "status": os.waitstatus_to_exitcode(status)}
-        found["peak_mb"] = round(usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+        found = json.loads(subprocess.check_output([sys.executable, "-c", _MEASURE, *command]))
         if function:
             started = time.monotonic()
             function(Path(folder, "again"), decert.load_config())
@@ -126,11 +130,12 @@ def main():
     parser.add_argument("--sizes", nargs="+", default=["10", "2777", "120000", "long"])
     parser.add_argument("--only", nargs="+", default=[*FIXED, *TASKS])
     parser.add_argument("--most-live", type=int, default=3000)
+    parser.add_argument("--no-functions", action="store_true")
     given = parser.parse_args()
     source = given.pairs.resolve()
     with tempfile.TemporaryDirectory() as folder, StandIn() as server:
         os.chdir(folder)
-        os.environ["XDG_CACHE_HOME"] = folder  # the stand-in's standings are nobody's
+        os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"  # the stand-in's standings are nobody's
         Path("decert.yaml").write_text(f"model: hosted_vllm/stand-in\napi_base: {server.url}\n")
         server.answer = lambda call: server.calls.clear()
         tasks = {name: task for name, task in TASKS.items() if name in given.only}
@@ -144,7 +149,16 @@ def main():
             is_small = size == "long" or int(size) <= given.most_live
             for name, (words, function, is_live) in tasks.items():
                 if is_small or not is_live:
-                    print(json.dumps({"task": name, "rows": size, **timed(words, is_small and function)}), flush=True)
+                    print(
+                        json.dumps(
+                            {
+                                "task": name,
+                                "rows": size,
+                                **timed(words, is_small and not given.no_functions and function),
+                            }
+                        ),
+                        flush=True,
+                    )
 
 
 if __name__ == "__main__":

@@ -112,6 +112,8 @@ def by_the_rules(call):
         answer = extraction(
             *(claim(sentence) for sentence in call.field("rationale").split(". ") if "Response" in sentence)
         )
+    elif call.role == "reflection":
+        answer = dict.fromkeys(call.schema["required"], "Take care.")
     elif call.role == "flaw_finder":
         answer = {"flaws": [{"claim": 3, "flaw": "non_sequitur"}]}
     elif call.role == "editor":

@@ -16,7 +16,6 @@ from decert.data import downloads
 from decert.evaluation.labelled import sources
 from decert.folders.judge import JudgeFolder
 from tests.helpers import ROOT, labelled, pair, write_lines
-from tests.stand_in import replies
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/**/README.md")]
 BLOCKS = [
@@ -85,9 +84,6 @@ def workplace(server, trained, tiny_model, monkeypatch):
     monkeypatch.setattr(downloads, "_from_helpsteer3", lambda file: fetched("helpsteer3"))
     monkeypatch.setattr(loading, "load_config", at_the_stand_in)
     monkeypatch.setattr(decert, "serve", served, raising=False)
-    server.answer = lambda call: (
-        replies(json.dumps({call.schema["required"][0]: "Take care."})) if call.role == "reflection" else None
-    )
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     shutil.copytree(ROOT / "examples", "examples")
     for name in ("pairs.jsonl", "my-pairs.jsonl"):
