@@ -109,7 +109,7 @@ def test_a_bad_row_is_named_by_file_line_and_field_before_anything_is_spent(row,
         ("rows.jsonl", b"\n", "there are no rows"),
         ("rows.jsonl", json.dumps(pair()).encode("utf-16"), "line 1: not UTF-8"),
         ("rows.json", json.dumps([pair()], indent=2).encode()[:-9], "not valid JSON"),
-        ("rows.jsonl.gz", gzip.compress(json.dumps(pair()).encode())[:30], "Compressed file ended"),
+        ("rows.jsonl.gz", gzip.compress(json.dumps(pair()).encode(), mtime=0)[:30], "Compressed file ended"),
     ],
 )
 def test_a_bad_file_is_named_with_the_cause(name, content, message):
