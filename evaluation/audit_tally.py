@@ -19,7 +19,7 @@ class AuditTally:
         self._statuses, self._forms, self._flags = Counter[str](), Counter[str](), Counter[str]()
         self._outcomes: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
         self._failures: list[Failure] = []
-        self._flagged = 0
+        self._findings = Counter[str]()
         self.was_interrupted = False
 
     def add(self, dossier: Dossier, rows: Sequence[AuditRow]) -> None:
@@ -31,13 +31,13 @@ class AuditTally:
             self._statuses[row.status] += 1
             self._forms[row.form] += 1
             self._flags.update(row.flags)
-            self._flagged += bool(row.flags)
             self._leanings.add_verdict(pool.lead, turned(row.verdict, pool.swapped), entry.judgment.swapped)
             if row.status == "failed":
                 self._failures.append(Failure(id=row.id, reason=str(row.reason)))
             # One that was not audited in full may yet have a flag, so it is not counted as having none.
-            verdict = ["flagged"] if row.flags else ["unflagged"] if row.status == "scored" else []
-            for name in () if row.right is None else (*row.flags, *verdict):
+            finding = "flagged" if row.flags else "unflagged" if row.status == "scored" else "not_audited"
+            self._findings[finding] += 1
+            for name in () if row.right is None else (*row.flags, finding):
                 self._outcomes[name][group]["right" if row.right else "wrong"] += 1
 
     def fields(self) -> dict[str, Any]:
@@ -48,7 +48,8 @@ class AuditTally:
             "rows": self._rows,
             "judgments": self._statuses,
             "forms": self._forms,
-            "flagged": self._flagged,
+            "flagged": self._findings["flagged"],
+            "not_audited": self._findings["not_audited"],
             "flags": {flag: self._flags[flag] for flag in get_args(Flag) if flag in self._flags},
             "error_rates": {name: self._rate(name) for name in names},
             "skew": self._leanings.skew(),

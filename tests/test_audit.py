@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from pathlib import Path
 
 import dspy
@@ -8,6 +9,7 @@ import pytest
 import decert
 from decert.data.source import SAMPLE
 from decert.optimize.guard import Aborted
+from decert.workflows.wording import describe_audit
 from tests.helpers import (
     CENT_A_REPLY,
     block,
@@ -176,6 +178,8 @@ def test_a_failed_call_is_no_flag_and_no_pass_and_a_rerun_mends_it(role, server,
     assert (
         not summary.complete and not summary.error_rates and [line["flag"] for line in review(run)] == ["not_audited"]
     )
+    table = describe_audit(summary, run)
+    assert re.search(r"unflagged +0\nnot audited +1\n", table), table
     server.answer = lambda call: None
     assert role in decert.audit([prose()], run, configure()).usage and review(run)[0]["flag"] == "ok"
     assert decert.audit(run / "pools.jsonl", run, configure()).usage == {}

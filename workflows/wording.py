@@ -51,8 +51,9 @@ def describe_audit(summary: "AuditSummary", folder: Path) -> str:
     rows = [("Rows", listed(summary.rows)), ("Judgments", f"{listed(summary.judgments)} ({listed(summary.forms)})")]
     rows += [*_standings(summary.auditors), *by_role(summary.usage)]
     rows += [("Review", str(folder / "review.csv")), ("Report", str(folder / "report.html"))]
-    total, rates = sum(summary.judgments.values()), summary.error_rates
-    counts = {**summary.flags, "flagged": summary.flagged, "unflagged": total - summary.flagged}
+    rates = summary.error_rates
+    counts = {**summary.flags, "flagged": summary.flagged, "unflagged": summary.unflagged}
+    counts |= {"not_audited": summary.not_audited} if summary.not_audited else {}
     flags = [
         [name.replace("_", " "), f"{count:,}", str(rates[name].error_rate) if name in rates else ""]
         for name, count in counts.items()

@@ -21,7 +21,8 @@ class FlagRate(Record):
 
 
 class AuditSummary(Written):
-    """`flags` counts judgments, each under all that it has. `error_rates` also has `flagged` and `unflagged`."""
+    """`flags` counts judgments, each under all that it has. `error_rates` also has `flagged` and `unflagged`. Those
+    that are `not_audited` lack a call, and have no flag so far."""
 
     kind: Literal["audit"] = "audit"
     complete: bool
@@ -31,6 +32,7 @@ class AuditSummary(Written):
     judgments: Mapping[str, int]
     forms: Mapping[str, int]
     flagged: int
+    not_audited: int = 0
     flags: Mapping[str, int]
     error_rates: dict[str, FlagRate]
     skew: Skew
@@ -40,6 +42,10 @@ class AuditSummary(Written):
     auditors: dict[str, Standing | None]
     config: dict[str, Any]
     review_sha256: str
+
+    @property
+    def unflagged(self) -> int:
+        return sum(self.judgments.values()) - self.flagged - self.not_audited
 
     @property
     def editable(self) -> dict[str, str]:
