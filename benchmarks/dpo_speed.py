@@ -64,7 +64,7 @@ def lengths_in(workload, count):
     from decert.programs.gateway.prices import tokens_in
 
     config = decert.load_config(preset="openai")
-    prompt, found = judge_prompt(config, None), []
+    prompt, found = judge_prompt(config), []
     with take_in(workload, config, Scope(), None, None) as intake:
         for work in intake.pools():
             shown = "".join(turn["content"] for turn in judge_messages(prompt, work.pool, work.policy))

@@ -18,7 +18,9 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda control: ascii(control[0])[1:-1], text)
 
 
-def dollars(amount: float) -> str:
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "cost unknown"
     return f"${amount:,.2f}" if amount >= 1 else f"${amount:.4f}"
 
 

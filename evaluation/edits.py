@@ -1,7 +1,6 @@
 """The five edits of Appendix C.3, made by rule so that what each does to a certificate is certain."""
 
 from collections.abc import Callable, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 from decert.certificate.form import Certificate, Claim, Side, other_side
@@ -35,8 +34,7 @@ def original_of(item: Item) -> Certificate | None:
 
 def edits_of(original: Certificate, item: Item, stranger: Item) -> dict[str, Certificate]:
     """Those that apply to it."""
-    placed = groupby(zip(original.blocks, original.claims, strict=True), key=lambda each: each[0])
-    material = Material(item, stranger, [[claim for _, claim in block] for _, block in placed], original.verdict)
+    material = Material(item, stranger, original.by_block(), original.verdict)
     edited = {name: edit(material) for name, edit in _BLOCK_EDITS.items()}
     return {
         **{name: _assembled(blocks, original) for name, blocks in edited.items() if blocks != material.blocks},

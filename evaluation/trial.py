@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from decert.building.plan import in_calls
 from decert.config.roles import RoleName
 from decert.config.settings import Config
 from decert.evaluation.agreement import match_agreement, support_agreement
@@ -39,15 +38,12 @@ class Trial:
             return
         reviews = item.reviews_for(self.role)
         claims = {number: review.claims for number, review in reviews.items()}
-        calls = [{number: claims[number] for number in together} for together in in_calls(claims, self.config.pooled)]
         with noting_keys(self.keys):
             if self.role == "verifier":
-                support = _joined(await all_of(self.auditors.verify(item.evidence, call) for call in calls))
-                self.labels[index] = support
+                self.labels[index] = support = await self.auditors.verify_all(item.evidence, claims)
                 found = [support_agreement(reviews[number], said) for number, said in support.items()]
             else:
-                matches = _joined(await all_of(self.auditors.match(item.issues, call) for call in calls))
-                self.labels[index] = matches
+                self.labels[index] = matches = await self.auditors.match_all(item.issues, claims)
                 found = [match_agreement(reviews[number], len(item.issues), said) for number, said in matches.items()]
         self.counts[index] = summed(agreement.counts for agreement in found)
 
@@ -56,7 +52,3 @@ class Trial:
             found = (await self.auditors.analyzer.acall(**roles.pair_inputs(item.pool, item.policy))).issues
         own, other = await all_of(paired_issues(self.scorer, each.issues, found) for each in (item, stranger))
         return summed([own[0].counts(), own[1].counts("reversed "), other[0].counts("other ")])
-
-
-def _joined(parts: list[dict[int, Any]]) -> dict[int, Any]:
-    return {number: labels for part in parts for number, labels in part.items()}

@@ -1,6 +1,7 @@
 """The audit as a DSPy metric, for a judge program of the user's own."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from math import prod
 from statistics import fmean
 from typing import Any
@@ -8,10 +9,13 @@ from typing import Any
 import dspy
 
 from decert.certificate import scores
+from decert.certificate.form import Winner
 from decert.config.settings import Config
+from decert.data.mapping import winner_in
 from decert.errors import DecertError, InputError
 from decert.optimize.guard import Aborted
 from decert.programs.auditing.auditor import Auditor
+from decert.records import FieldError
 from decert.report.finding import Finding
 
 _OF_THE_EXAMPLE = ("prompt", "response_a", "response_b", "winner", "domain", "reference")
@@ -37,22 +41,20 @@ class AuditMetric:
         given = {name: example.get(self._fields.get(name, name)) for name in _OF_THE_EXAMPLE}
         given |= {name: prediction.get(self._fields.get(name, name)) for name in _OF_THE_PREDICTION}
         given["rationale"] = given["rationale"] or prediction.get("reasoning") or ""
+        given["verdict"] = self._readable(given["verdict"])
         try:
-            found = self._audited(given)
+            found = self.auditor(**given)
         except DecertError as error:  # DSPy would score it 0, and go on
             raise Aborted(str(error)) from error
         if pred_name is not None:
             return dspy.Prediction(score=self._score(found), feedback=str(found))
         return self._score(found) if trace is None else not found.flags and found.winner in (None, found.verdict)
 
-    def _audited(self, given: dict[str, Any]) -> Finding:
-        try:
-            return self.auditor(**given)
-        except InputError as error:
-            if not str(error).startswith("the judgment: verdict:"):
-                raise
-        given["verdict"] = None
-        return self.auditor(**given)  # the program's fault, so its text must show the verdict
+    def _readable(self, verdict: object) -> Winner | None:
+        """One that cannot be read is the program's fault, so its text must show the verdict."""
+        with suppress(FieldError):
+            return winner_in([verdict], "verdict", self.auditor.config.data)
+        return None
 
     def _score(self, found: Finding) -> float:
         """The total of Eq. 14, or with no winner the quality. That is the mean of the scores that apply: a pair with no

@@ -1,9 +1,9 @@
 """Asks the roles about a pool: for its samples, and then for what the plan wants, round by round."""
 
-from collections import ChainMap, Counter
+from collections import Counter
 from collections.abc import Sequence
 
-from decert.building.plan import Question, in_calls, next_questions
+from decert.building.plan import Question, next_questions
 from decert.building.work import Work, assessment_of
 from decert.certificate.assessment import Assessment
 from decert.certificate.form import Certificate
@@ -50,9 +50,8 @@ class Audit:
         config, policy = self._config, self._config.policy_for(pool.domain)
         found = [parse_certificate(each.text, policy, each.finish_reason) for each in judgments]
         claims = {index: each.claims for index, each in enumerate(found) if isinstance(each, Certificate)}
-        calls = [{index: claims[index] for index in together} for together in in_calls(claims, config.pooled)]
-        support = ChainMap(*await all_of(self.auditors.verify(roles.evidence(pool, policy), call) for call in calls))
-        matches = ChainMap(*await all_of(self.auditors.match(issues, call) for call in calls if issues))
+        support = await self.auditors.verify_all(roles.evidence(pool, policy), claims)
+        matches = await self.auditors.match_all(issues, claims) if issues else {}
         return [
             assessment_of(each, support.get(index), issues, matches.get(index), policy, config)
             for index, each in enumerate(found)
@@ -77,7 +76,7 @@ class Audit:
             for sample in prediction.completions
         ]
         work.is_sampled = True
-        work.update(judgments=[*work.judgments, *sampled])
+        work.update(work.pool.model_copy(update={"judgments": [*work.judgments, *sampled]}))
 
     async def _ask(self, work: Work, question: Question) -> None:
         parsed = work.parsed
@@ -92,17 +91,14 @@ class Audit:
 
     async def _analyze(self, work: Work) -> None:
         issues = await self.issues_of(work.pool)
-        content = stamps.issues_content(work.pool, work.policy)
-        work.update(issues=issues, issues_by=stamps.stamp(self._config.maker("analyzer"), content, issues))
+        work.update(stamps.with_issues(work.pool, work.policy, issues, self._config.maker("analyzer")))
 
     async def _verify(self, work: Work, judgments: ClaimsByJudgment) -> None:
-        for index, support in (await self.auditors.verify(roles.evidence(work.pool, work.policy), judgments)).items():
-            content = stamps.support_content(work.pool, work.policy, work.judgments[index])
-            made_by = stamps.stamp(self._config.maker("verifier"), content, support)
-            work.update_judgment(index, support=support, support_by=made_by)
+        maker, policy = self._config.maker("verifier"), work.policy
+        for index, support in (await self.auditors.verify(roles.evidence(work.pool, policy), judgments)).items():
+            work.update_judgment(index, stamps.with_support(work.judgments[index], work.pool, policy, support, maker))
 
     async def _match(self, work: Work, judgments: ClaimsByJudgment) -> None:
+        maker = self._config.maker("matcher")
         for index, matches in (await self.auditors.match(work.pool.issues or [], judgments)).items():
-            content = stamps.matches_content(work.pool, work.judgments[index])
-            made_by = stamps.stamp(self._config.maker("matcher"), content, matches)
-            work.update_judgment(index, matches=matches, matches_by=made_by)
+            work.update_judgment(index, stamps.with_matches(work.judgments[index], work.pool, matches, maker))

@@ -1,8 +1,11 @@
 """The analyzer, the verifier and the matcher of one config: what a build asks, and what a check measures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 from decert.building.claim_list import ClaimList
+from decert.building.plan import in_calls
 from decert.certificate.form import Claim
 from decert.certificate.labels import Match, ReferenceIssue, Support, is_no
 from decert.config.settings import Config
@@ -15,10 +18,12 @@ from decert.signatures.verifier import by_claim
 
 # The claims of each judgment that one call takes, by the judgment's index.
 ClaimsByJudgment = Mapping[int, tuple[Claim, ...]]
+Labels = TypeVar("Labels")
 
 
 class Auditors:
     def __init__(self, config: Config, gateway: Replay) -> None:
+        self._pooled = config.pooled
         self.analyzer = roles.AnalyzerRole(BoundModel(gateway, "analyzer", config.analyzer))
         self.verifier = roles.VerifierRole(BoundModel(gateway, "verifier", config.verifier))
         self.matcher = roles.MatcherRole(BoundModel(gateway, "matcher", config.matcher))
@@ -40,3 +45,15 @@ class Auditors:
         listed = ClaimList(judgments)
         matched = await self.matcher.acall(**roles.matcher_inputs(issues, listed.claims))
         return listed.split_matches(matched.matches)
+
+    async def verify_all(self, evidence: Fields, judgments: ClaimsByJudgment) -> dict[int, list[Support]]:
+        return await self._in_calls(partial(self.verify, evidence), judgments)
+
+    async def match_all(self, issues: Sequence[ReferenceIssue], judgments: ClaimsByJudgment) -> dict[int, list[Match]]:
+        return await self._in_calls(partial(self.match, issues), judgments)
+
+    async def _in_calls(
+        self, ask: Callable[[ClaimsByJudgment], Coroutine[Any, Any, dict[int, Labels]]], judgments: ClaimsByJudgment
+    ) -> dict[int, Labels]:
+        calls = ({index: judgments[index] for index in together} for together in in_calls(judgments, self._pooled))
+        return {index: labels for answer in await all_of(map(ask, calls)) for index, labels in answer.items()}

@@ -121,8 +121,9 @@ MODULES: dict[RoleName, type[Role]] = {
 }
 
 
-def judge_prompt(config: Config, program: Program | None) -> JudgePrompt:
+def judge_prompt(config: Config) -> JudgePrompt:
     """What a judge needs, to be asked later as it was in sampling."""
+    program = config.judges[0].program
     predict = _predictor(judge.Judge, program)
     return JudgePrompt(
         instructions=predict.signature.instructions,

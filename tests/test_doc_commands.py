@@ -75,7 +75,7 @@ def workplace(server, trained, tiny_model, monkeypatch):
 
     @contextmanager
     def served(*judges, **options):
-        names = {judge: f"decert-{JudgeFolder(judge).weights()}" for judge in judges}
+        names = {judge: f"decert-{JudgeFolder(judge).weights}" for judge in judges}
         server.models = dict.fromkeys(names.values(), "base")
         yield SimpleNamespace(models=names, api_base=server.url, process=SimpleNamespace(wait=interrupt))
 
@@ -106,7 +106,7 @@ def workplace(server, trained, tiny_model, monkeypatch):
         if "runs/first" in inputs and not Path("runs/first").exists():
             decert.build([labelled(number) for number in range(4)], "runs/first", at_the_stand_in())
         if "--eval" in inputs or "--predictions" in inputs:
-            server.models = {f"decert-{JudgeFolder(trained).weights()}": "base"}
+            server.models = {f"decert-{JudgeFolder(trained).weights}": "base"}
             [judge] = decert.evaluate("my-pairs.jsonl", trained, api_base=server.url).judges
             shutil.copy(judge.verdicts, "verdicts.jsonl")
         if "--data labels.csv" in inputs:

@@ -24,7 +24,7 @@ def values(judge):
 
 
 def served(server, *judges):
-    server.models = {f"decert-{JudgeFolder(judge).weights()}": "base" for judge in judges}
+    server.models = {f"decert-{JudgeFolder(judge).weights}": "base" for judge in judges}
     return server.url
 
 

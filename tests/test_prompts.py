@@ -22,7 +22,7 @@ from tests.helpers import STEM, pair
 
 
 def shown(**fields):
-    prompt = roles.judge_prompt(decert.load_config(preset="openai"), None)
+    prompt = roles.judge_prompt(decert.load_config(preset="openai"))
     return roles.judge_messages(prompt, Pool(**pair(**fields)), STEM)[-1]["content"]
 
 

@@ -37,7 +37,7 @@ def is_alive(pid):
 
 @pytest.fixture
 def name(trained):
-    return f"decert-{JudgeFolder(trained).weights()}"
+    return f"decert-{JudgeFolder(trained).weights}"
 
 
 def test_a_folder_in_process_is_its_base_with_its_adapter_and_so_is_its_export(trained, tiny_model, monkeypatch):

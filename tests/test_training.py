@@ -190,6 +190,8 @@ def test_interrupted_training_resumes_to_the_same_weights(
     with pytest.raises(KeyboardInterrupt):
         decert.train(built, tmp_path, config_for(tiny_model))
     for checkpoints in (tmp_path / "checkpoints").iterdir():
+        for checkpoint in checkpoints.glob("checkpoint-*"):
+            torch.save({"scale": 65536.0}, checkpoint / "scaler.pt")  # as a float16 GPU leaves it
         (checkpoints / "checkpoint-3").mkdir(exist_ok=True)  # as a kill in the middle of saving leaves it
     decert.train(built, tmp_path, config_for(tiny_model))
     assert len(steps) - stop_at == steps_left

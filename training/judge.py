@@ -3,15 +3,14 @@
 import gc
 import os
 import shutil
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from accelerate import PartialState
 
-from decert.config.training import TrainSettings
 from decert.data.reader import read_rows
-from decert.errors import InputError, require_extra
+from decert.errors import InputError
 from decert.folders.files import sha256_of
 from decert.folders.judge import JudgeFolder, JudgeSummary, Provenance
 from decert.folders.rows import DpoRow, SftRow
@@ -23,6 +22,7 @@ from decert.training import logs
 from decert.training.examples import Examples, read_examples
 from decert.training.job import Job
 from decert.training.ranks import rank, wait_for_all, world_size
+from decert.training.readiness import require_trainable
 from decert.training.stage import Stage
 from decert.training.trainers import dpo_trainer, sft_trainer
 
@@ -50,6 +50,7 @@ def train_judge(job: Job) -> JudgeSummary:
         _tell_of_long_rows(path, examples, limit, terminal)
     if not targets.rows:
         raise InputError(f"{run.sft}: holds no target to train on. {run.summary} says where the rows went.")
+    keys = {row.pool.id: row.pool.prompt_key() for row in read_rows(run.pools)} if run.pools.exists() else {}
     wait_for_all()  # all have seen the folder as it was
 
     if summary is None:
@@ -59,7 +60,7 @@ def train_judge(job: Job) -> JudgeSummary:
             prompt=built.judge,
             settings=settings,
             sft=result,
-            data=_provenance(run, built.source, targets),
+            data=_provenance(keys, built.source, targets),
         )
         if rank() == 0:
             folder.sft.finish(summary)
@@ -67,7 +68,7 @@ def train_judge(job: Job) -> JudgeSummary:
     if pairs.rows:
         make_trainer = partial(dpo_trainer, pairs, tokenizer, settings, seed, sft_adapter=folder.sft.path)
         result = dpo.run(make_trainer, pairs, folder.path, terminal)
-        data = _provenance(run, built.source, targets, pairs)
+        data = _provenance(keys, built.source, targets, pairs)
         summary = summary.model_copy(update={"settings": settings, "dpo": result, "data": data})
     if rank() == 0:
         if not pairs.rows:
@@ -79,16 +80,6 @@ def train_judge(job: Job) -> JudgeSummary:
     return summary
 
 
-def require_trainable(settings: TrainSettings, processes: int) -> Any:
-    """What a later stage would refuse, before an earlier one runs. Gives the tokenizer."""
-    for stage in (settings.sft, settings.dpo):
-        stage.batch_size_for(1, processes)
-    if settings.qlora:
-        require_extra("qlora")
-    logs.require_trackers(settings.report_to)
-    return models.load_chat_tokenizer(settings.base)
-
-
 def _join_the_others(terminal: Terminal) -> None:
     if world_size() == 1:
         return
@@ -98,12 +89,10 @@ def _join_the_others(terminal: Terminal) -> None:
     PartialState(cpu=on_cpu)
 
 
-def _provenance(run: RunFolder, source: str, *trained: Examples) -> Provenance | None:
+def _provenance(keys: Mapping[str | None, str], source: str, *trained: Examples) -> Provenance | None:
     """None if the run's pools do not account for every row, as after an edit of its training files."""
     ids = {name for examples in trained for name in examples.ids}
-    pools = (row.pool for row in read_rows(run.pools)) if run.pools.exists() else ()
-    keys = {pool.id: pool.prompt_key() for pool in pools if pool.id in ids}
-    return Provenance(source=source, prompts=sorted(set(keys.values()))) if keys.keys() == ids else None
+    return Provenance(source=source, prompts=sorted({keys[name] for name in ids})) if ids <= keys.keys() else None
 
 
 def _tell_of_long_rows(path: Path, examples: Examples, limit: int, terminal: Terminal) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 
 import datasets
 from transformers import PrinterCallback, TrainerCallback
+from transformers.trainer import SCALER_NAME
 
 from decert.errors import DecertError, InputError
 from decert.folders.judge import JudgeFolder, StageSummary
@@ -52,6 +53,8 @@ class Stage:
             trainer = make_trainer(self.checkpoints)
         batch_size = trainer.args.gradient_accumulation_steps * world_size()
         self._hold_to_its_batch(batch_size, is_resumed=checkpoint is not None)
+        if checkpoint and not trainer.args.fp16:  # a float16 GPU leaves its loss scale, and only another can load it
+            (checkpoint / SCALER_NAME).unlink(missing_ok=True)
         trainer.remove_callback(PrinterCallback)  # it writes to standard output
         with terminal.progress(f"{self.name} steps") as advance:
             trainer.add_callback(_Progress(advance))

@@ -15,10 +15,11 @@ from decert.data.source import Data, source_name
 from decert.errors import InputError
 from decert.evaluation.audit_tally import AuditTally
 from decert.folders.audit import AuditFolder, AuditSummary
-from decert.folders.batches import BatchFolder
+from decert.folders.call_store import CallStore
 from decert.folders.run import RunDraft
 from decert.programs.auditing.inquiry import Inquiry
-from decert.programs.estimate.rehearsal import rehearse_audit
+from decert.programs.estimate.guesses import Guesses
+from decert.programs.estimate.rehearsal import Rehearsal
 from decert.programs.gateway.cast import cast_of, check_access
 from decert.programs.gateway.gateway import Gateway
 from decert.programs.gateway.ledger import check_cap
@@ -26,6 +27,7 @@ from decert.programs.stream import in_order
 from decert.report.of_audit import AuditReport
 from decert.terminal import Terminal
 from decert.workflows.gate import standings
+from decert.workflows.passes import last_pass
 from decert.workflows.spending import DRY_RUN_ROWS, confirm_cost, store_to_rehearse
 
 
@@ -50,30 +52,25 @@ def audit(
     check_cap(max_cost)
     with take_in(data, config, split, limit, terminal) as caseload:
         cast = cast_of(config, caseload.roles)
-        if not folder.calls.exists():
-            check_access(cast)
+        check_access(cast, folder)
         with folder.opened() as store, closing(Gateway(cast, store, terminal, max_cost, folder.batches)) as gateway:
             if max_cost is None and not yes:
-                confirm_cost(partial(rehearse_audit, caseload, store, BatchFolder(folder.batches)), cast, terminal)
-            gateway.run_batches()  # those that an earlier run left out
-            while True:
-                with folder.drafting() as draft:
-                    tally, report = _go_through(caseload, gateway, folder, draft, terminal)
-                    if gateway.run_batches():
-                        continue
-                    summary = AuditSummary(
-                        **tally.fields(),
-                        stopped=gateway.reason_to_stop if tally.was_interrupted else None,
-                        source=source_name(data),
-                        usage=store.usage(),
-                        usage_to_date=store.usage(to_date=True),
-                        auditors=standings(config, caseload.roles),
-                        config=config.model_dump(mode="json"),
-                        pools_sha256=draft.digest_of(folder.pools),
-                        review_sha256=draft.digest_of(folder.review),
-                    )
-                    draft.publish(summary, report.html(summary), terminal)
-                    return summary
+                confirm_cost(partial(_rehearse, caseload, store, folder), cast, terminal)
+            go_through = partial(_go_through, caseload, gateway, folder, terminal)
+            with last_pass(go_through, folder, gateway) as (draft, (tally, report)):
+                summary = AuditSummary(
+                    **tally.fields(),
+                    stopped=gateway.reason_to_stop if tally.was_interrupted else None,
+                    source=source_name(data),
+                    usage=store.usage(),
+                    usage_to_date=store.usage(to_date=True),
+                    auditors=standings(config, caseload.roles),
+                    config=config.model_dump(mode="json"),
+                    pools_sha256=draft.digest_of(folder.pools),
+                    review_sha256=draft.digest_of(folder.review),
+                )
+                draft.publish(summary, report.html(summary), terminal)
+    return summary
 
 
 def estimate_audit(
@@ -87,11 +84,19 @@ def estimate_audit(
     """What `audit` would still cost with these arguments. It makes no call."""
     folder = None if out is None else AuditFolder(out)
     with take_in(data, config or load_config(), split, limit) as caseload, store_to_rehearse(folder) as store:
-        return rehearse_audit(caseload, store, BatchFolder(folder.batches) if folder else (), DRY_RUN_ROWS)
+        return _rehearse(caseload, store, folder, DRY_RUN_ROWS)
+
+
+def _rehearse(caseload: Caseload, store: CallStore, folder: AuditFolder | None, most: int) -> Estimate:
+    with closing(Rehearsal.of_a_run(store, caseload.needs, folder, most)) as rehearsal:
+        inquiry = Inquiry(caseload.config, rehearsal)
+        for dossier in caseload.dossiers(rehearsal.drawn):
+            rehearsal.take(Guesses(dossier.pool), inquiry.complete(dossier))
+    return rehearsal.estimate(len(caseload.needs))
 
 
 def _go_through(
-    caseload: Caseload, gateway: Gateway, folder: AuditFolder, draft: RunDraft, terminal: Terminal
+    caseload: Caseload, gateway: Gateway, folder: AuditFolder, terminal: Terminal, draft: RunDraft
 ) -> tuple[AuditTally, AuditReport]:
     tally, report, review = AuditTally(caseload.dropped), AuditReport(), Review()
     inquiry = Inquiry(caseload.config, gateway)

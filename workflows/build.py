@@ -16,12 +16,10 @@ from decert.config.loading import load_config
 from decert.config.settings import Config
 from decert.data.source import Data, source_name
 from decert.errors import InputError
-from decert.folders.batches import BatchFolder
 from decert.folders.rows import DpoRow, SftRow
 from decert.folders.run import RunDraft, RunFolder
 from decert.folders.summary import JudgePrompt, RunSummary
 from decert.programs.audit import Audit
-from decert.programs.estimate.rehearsal import rehearse_build
 from decert.programs.gateway.cast import cast_of, check_access
 from decert.programs.gateway.gateway import Gateway
 from decert.programs.gateway.ledger import check_cap
@@ -31,7 +29,9 @@ from decert.report.of_build import BuildReport
 from decert.selection import Candidate
 from decert.signatures.quoting import defused
 from decert.terminal import Terminal
+from decert.workflows.estimate import rehearse_build
 from decert.workflows.gate import require_fit_auditors, standings
+from decert.workflows.passes import last_pass
 from decert.workflows.spending import confirm_cost
 
 
@@ -61,50 +61,42 @@ def build(
     if (limit or sample_more or held_out) and folder.is_source(data):
         raise InputError(f"{data}: a limit or more samples would change this very file. Choose another run folder.")
     check_cap(max_cost)
-    scope, prompt = (
-        Scope(exhaustive=exhaustive, sample_more=sample_more),
-        judge_prompt(config, config.judges[0].program),
-    )
+    scope, prompt = Scope(exhaustive=exhaustive, sample_more=sample_more), judge_prompt(config)
     with take_in(data, config, scope, split, limit, held_out, terminal) as intake:
         cast = cast_of(config, intake.roles)
-        if not folder.calls.exists():  # otherwise the store may hold every reply, and then no key is needed
-            check_access(cast)
+        check_access(cast, folder)
         with folder.opened() as store, ExitStack() as stack:
             if max_cost is None and not yes:
-                confirm_cost(partial(rehearse_build, intake, store, BatchFolder(folder.batches)), cast, terminal)
+                confirm_cost(partial(rehearse_build, intake, store, folder), cast, terminal)
             auditors = (
                 standings(config, intake.roles)
                 if skip_check
                 else require_fit_auditors(intake, store, terminal, max_cost)
             )
             gateway = stack.enter_context(closing(Gateway(cast, store, terminal, max_cost, folder.batches)))
-            gateway.run_batches()  # those that an earlier run left out
-            while True:
-                with folder.drafting() as draft:
-                    tally, report = _go_through(intake, prompt, gateway, folder, draft, terminal)
-                    if gateway.run_batches():
-                        continue
-                    counts = tally.counts()
-                    summary = RunSummary(
-                        complete=not counts.failures and not tally.was_interrupted,
-                        stopped=gateway.reason_to_stop if tally.was_interrupted else None,
-                        source=source_name(data),
-                        counts=counts,
-                        skew=tally.leanings.skew(),
-                        usage=store.usage(),
-                        usage_to_date=store.usage(to_date=True),
-                        auditors=auditors,
-                        programs=config.programs,
-                        judge=prompt,
-                        config=config.model_dump(mode="json"),
-                        pools_sha256=draft.digest_of(folder.pools),
-                    )
-                    draft.publish(summary, report.html(summary), terminal)
-                    return summary
+            go_through = partial(_go_through, intake, prompt, gateway, folder, terminal)
+            with last_pass(go_through, folder, gateway) as (draft, (tally, report)):
+                counts = tally.counts()
+                summary = RunSummary(
+                    complete=not counts.failures and not tally.was_interrupted,
+                    stopped=gateway.reason_to_stop if tally.was_interrupted else None,
+                    source=source_name(data),
+                    counts=counts,
+                    skew=tally.leanings.skew(),
+                    usage=store.usage(),
+                    usage_to_date=store.usage(to_date=True),
+                    auditors=auditors,
+                    programs=config.programs,
+                    judge=prompt,
+                    config=config.model_dump(mode="json"),
+                    pools_sha256=draft.digest_of(folder.pools),
+                )
+                draft.publish(summary, report.html(summary), terminal)
+    return summary
 
 
 def _go_through(
-    intake: Intake, prompt: JudgePrompt, gateway: Gateway, folder: RunFolder, draft: RunDraft, terminal: Terminal
+    intake: Intake, prompt: JudgePrompt, gateway: Gateway, folder: RunFolder, terminal: Terminal, draft: RunDraft
 ) -> tuple[Tally, BuildReport]:
     """One pass over the pools. Those that need a batched role go as far as the store takes them."""
     tally, report, audit = Tally(intake.dropped), BuildReport(), Audit(intake.config, gateway)

@@ -75,8 +75,7 @@ def _side_by_side(role: str, reports: Sequence[RoleReport]) -> str:
 
 
 def _cost(usage: Usage) -> str:
-    cost = "unknown" if usage.usd is None else dollars(usage.usd)
-    return f"{usage.calls:,}, {usage.input_tokens + usage.output_tokens:,}, {cost}"
+    return f"{usage.calls:,}, {usage.input_tokens + usage.output_tokens:,}, {dollars(usage.usd)}"
 
 
 def verdicts(report: CheckReport, roles: Sequence[RoleName] = AUDITORS) -> Iterator[str]:

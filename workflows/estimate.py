@@ -1,17 +1,20 @@
 """`decert build --dry-run`."""
 
 from collections.abc import Collection
+from contextlib import closing
 from os import PathLike
 
 from decert.building.estimate import Estimate
-from decert.building.intake import take_in
+from decert.building.intake import Intake, take_in
 from decert.building.work import Scope
 from decert.config.loading import load_config
 from decert.config.settings import Config
 from decert.data.source import Data
-from decert.folders.batches import BatchFolder
+from decert.folders.call_store import CallStore
 from decert.folders.run import RunFolder
-from decert.programs.estimate.rehearsal import rehearse_build
+from decert.programs.audit import Audit
+from decert.programs.estimate.guesses import Guesses
+from decert.programs.estimate.rehearsal import Rehearsal
 from decert.workflows.spending import DRY_RUN_ROWS, store_to_rehearse
 
 
@@ -33,4 +36,12 @@ def estimate(
         take_in(data, config or load_config(), scope, split, limit, held_out) as intake,
         store_to_rehearse(folder) as store,
     ):
-        return rehearse_build(intake, store, BatchFolder(folder.batches) if folder else (), DRY_RUN_ROWS)
+        return rehearse_build(intake, store, folder, DRY_RUN_ROWS)
+
+
+def rehearse_build(intake: Intake, store: CallStore, folder: RunFolder | None, most: int) -> Estimate:
+    with closing(Rehearsal.of_a_run(store, intake.needs, folder, most)) as rehearsal:
+        audit = Audit(intake.config, rehearsal)
+        for work in intake.pools(rehearsal.drawn):
+            rehearsal.take(Guesses(work.pool, work), audit.complete(work))
+    return rehearsal.estimate(len(intake.needs))

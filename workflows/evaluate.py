@@ -66,8 +66,7 @@ def evaluate(
     scope: dict[str, Any] = {"split": split, "limit": limit, "keep_overlap": keep_overlap}
     with _prepared(data, live, config, measures, decoding, **scope, terminal=terminal) as (docket, hearings):
         outside, heard = [predicted(name, file, docket) for name, file in files.items()], []
-        if hearings and not folder.calls.exists():
-            check_access(hearings.cast)
+        check_access(hearings.cast if hearings else [], folder)
         with folder.opened() as store:
             if hearings and max_cost is None and not yes:
                 confirm_cost(partial(hearings.rehearse, store), hearings.cast, terminal)

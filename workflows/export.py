@@ -55,7 +55,7 @@ def _without_paths(summary: JudgeSummary) -> JudgeSummary:
 def _figures(path: Path, folder: JudgeFolder) -> list[str]:
     if not (file := path / "eval.json" if path.is_dir() else path).is_file():
         raise InputError(f"{file}: no such file. Run `decert eval`.")
-    report, weights = read_record(file, EvalReport), folder.weights()
+    report, weights = read_record(file, EvalReport), folder.weights
     if not (judge := next((each for each in report.judges if each.weights == weights), None)):
         raise InputError(f"{file}: has no figures for the judge in {folder.path}")
     caveats = [f"Left out: {listed(report.left_out)}."] if report.left_out else []

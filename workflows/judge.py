@@ -68,8 +68,7 @@ def judge_file(
     check_cap(max_cost)
     _refuse_other_file(path)
     folder = Workshop.beside(path)
-    if not folder.calls.exists():
-        check_access(court.cast)
+    check_access(court.cast, folder)
     statuses, failures, disagreements = Counter[str](), [], 0
     with _spooled(data, split, court, terminal) as (spool, rows), folder.opened() as store:
         if max_cost is None and not yes:

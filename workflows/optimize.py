@@ -61,8 +61,7 @@ def optimize_prompt(
         helpers.append("matcher")
     cast: Cast = [(name, settings), *cast_of(config, helpers)]
     folder = Workshop.beside(path)
-    if not folder.calls.exists():
-        check_access(cast)
+    check_access(cast, folder)
     with folder.opened() as store, closing(Gateway(cast, store, terminal, max_cost)) as gateway:
         try:
             tuning = Tuning(name, config, parts, gateway, terminal)

@@ -46,7 +46,7 @@ def serve(
     plan = for_judges(folders, port or vllm.judge_port, host)
     vllm = vllm.model_copy(update={"options": [*vllm.options, *options]})
     with running(plan, vllm, None if log is None else Path(log).expanduser(), Terminal(quiet)) as process:
-        models = {str(judge): served_name(folder.weights()) for judge, folder in zip(judges, folders, strict=True)}
+        models = {str(judge): served_name(folder.weights) for judge, folder in zip(judges, folders, strict=True)}
         for name in models.values():
             settings = JurorSettings(model=f"hosted_vllm/{name}", api_base=plan.address)
             with naming("judge", settings):

@@ -125,7 +125,7 @@ def _standing(role: str, standing: "Standing | None") -> str:
 
 
 def _spent(usage: "Usage") -> str:
-    cost = "cost unknown" if usage.usd is None else dollars(usage.usd)
+    cost = dollars(usage.usd)
     cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
     return f"{usage.calls:,} calls, {usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out, {cost}"
 

@@ -1,6 +1,5 @@
 """A row on its way through an audit, and what is known of each of its judgments so far."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
@@ -17,7 +16,6 @@ from decert.data.checks import check_issues, check_judgment
 from decert.data.pool import Judgment, Pool
 from decert.records import FieldError
 
-_CERTIFICATE_TAG = re.compile(r"<(criterion\s+name|comparison>|obs\s+side)", re.I)
 # Its claims would not fit an extractor's reply.
 _LONGEST_PROSE = 50_000
 
@@ -48,8 +46,7 @@ class Dossier:
 
     def __init__(self, pool: Pool, config: Config, parsed: Sequence[Argument | Invalid | None] = ()) -> None:
         """`parsed` has the arguments of its certificates, if they have been read before."""
-        judgments = pool.judgments or []
-        are_certificates = list(map(_is_certificate, judgments))
+        are_certificates = [judgment.is_certificate for judgment in pool.judgments or []]
         rubric = None if all(are_certificates) else _rubric(pool.domain, config)
         self.policy = config.policy_for(pool.domain) if any(are_certificates) or not rubric else rubric
         self.pool, self.config = current(pool, self.policy, config), config
@@ -70,11 +67,7 @@ class Dossier:
 
     @property
     def domain(self) -> str:
-        return (
-            self.pool.in_benchmark.category
-            if self.pool.in_benchmark
-            else self.pool.domain or self.config.domain_named(None)
-        )
+        return self.config.category_of(self.pool)
 
     @property
     def roles_needed(self) -> set[RoleName]:
@@ -98,11 +91,6 @@ def under(issue: ReferenceIssue, policy: Policy) -> ReferenceIssue:
     return (
         issue if policy.criterion_named(issue.criterion or "") else ReferenceIssue(**{**vars(issue), "criterion": None})
     )
-
-
-def _is_certificate(judgment: Judgment) -> bool:
-    """Labels number a certificate's claims, so a text that brings them was meant as one."""
-    return bool(_CERTIFICATE_TAG.search(judgment.text)) or (judgment.support, judgment.matches) != (None, None)
 
 
 def _rubric(domain: str | None, config: Config) -> Policy:

@@ -7,7 +7,7 @@ from decert.building.contenders import is_settled
 from decert.building.work import Work
 from decert.certificate import scores
 from decert.certificate.assessment import Assessment
-from decert.certificate.form import Certificate, other_side
+from decert.certificate.form import Certificate, turned
 from decert.certificate.labels import Match, ReferenceIssue
 from decert.certificate.parser import Invalid
 from decert.folders.rows import ReachedIssue, ScoreRow
@@ -51,10 +51,7 @@ def _score_row(work: Work, index: int) -> ScoreRow:
     if isinstance(found, Invalid):
         return ScoreRow(**row, swapped=pool.swapped, status="invalid", reason=found.reason)
     assert isinstance(certificate, Certificate)
-    row |= {
-        "swapped": pool.swapped,
-        "verdict": other_side(certificate.verdict) if pool.swapped else certificate.verdict,
-    }
+    row |= {"swapped": pool.swapped, "verdict": turned(certificate.verdict, pool.swapped)}
     row |= known_scores(certificate, found) if work.is_scored else {"claims": list(map(vars, certificate.claims))}
     if pool.issues and work.is_scored and (quality := found.quality.exact) is not None:
         total = scores.total(work.is_right(index), quality, work.config.scoring.quality_weight)
@@ -83,10 +80,8 @@ def known_scores(certificate: Certificate, found: Assessment) -> dict[str, Any]:
 def reached(
     issues: Sequence[ReferenceIssue], matches: Sequence[Match], validity: Sequence[float]
 ) -> list[ReachedIssue]:
-    assigned, named = (
-        scores.assignment(issues, matches, validity),
-        {match.issue - 1 for match in matches if match.value},
-    )
+    assigned = scores.assignment(issues, matches, validity)
+    named = {match.issue - 1 for match in matches if match.value}
     return [
         ReachedIssue(
             **vars(issue),

@@ -17,8 +17,7 @@ from decert.config.roles import RoleName
 from decert.config.settings import Config
 from decert.data.checks import check_labels
 from decert.data.pool import Pool
-from decert.data.reader import Reader, Row
-from decert.data.recorded import is_recorded, judgments_in
+from decert.data.reader import Reader
 from decert.data.sifting import Entry, check_limit, refuse_one_sided, sift
 from decert.data.source import Data, source_name
 from decert.data.spool import Spool, spooling
@@ -61,25 +60,21 @@ def take_in(
     limit: int | None,
     held_out: Collection[str] = (),
     terminal: Terminal | None = None,
-    *,
-    to_build: bool = True,
 ) -> Iterator[Intake]:
-    """`held_out` has the keys of the prompts that are kept for a test. Only rows `to_build` need a winner."""
+    """`held_out` has the keys of the prompts that are kept for a test."""
     check_limit(limit)
     entries: list[Entry] = []
     needs: list[frozenset[RoleName]] = []
     kept_back, reader = Counter[str](), Reader(data, split, config.data, terminal)
     with spooling(_SPOOLED) as spool:
-        for work in reader.checked(
-            lambda row: _checked(row.pool if to_build else _as_audited(row), config, scope, to_build)
-        ):
+        for work in reader.checked(lambda row: _to_build(row.pool, config, scope)):
             if held_out and work.pool.prompt_key() in held_out:
                 kept_back["held_out"] += 1
                 continue
             entries.append(Entry.of(len(entries), work.pool, work.domain))
             needs.append(frozenset(roles_needed(work)))
             spool.add((work.pool, work.domain, work.certificates))
-        refuse_one_sided(entries if to_build else [], source_name(data))
+        refuse_one_sided(entries, source_name(data))
         kept, dropped = sift(entries, limit, config.seed)
         yield Intake(
             {row: needs[row] for row in sorted(kept)}, dropped + kept_back + reader.skipped, config, scope, spool
@@ -90,24 +85,20 @@ def current(pool: Pool, policy: Policy, config: Config) -> Pool:
     return without_stale_labels(pool, policy, partial(_still_has_the_role, config))
 
 
-def _as_audited(row: Row) -> Pool:
-    has_text = is_recorded(row.source) or "rationale" in row.source
-    return row.pool.model_copy(update={"judgments": judgments_in(row)}) if has_text else row.pool
-
-
-def _checked(pool: Pool, config: Config, scope: Scope, to_build: bool) -> Work:
-    if to_build and pool.winner is None:
-        raise FieldError(["winner"], "is missing. A build needs A, B or tie.")
-    if to_build and any(each.swapped for each in pool.judgments or ()):
-        raise FieldError(["judgments"], "one is swapped, and a build needs them all in the row's own order")
-    is_prose = (
-        not to_build and bool(pool.judgments) and not any("<criterion" in each.text for each in pool.judgments or ())
-    )
-    domain = config.domain_named(None if is_prose else pool.domain)  # an audit of prose needs no policy
+def checked(pool: Pool, domain: str, config: Config, scope: Scope) -> Work:
+    """In hash order, and without stale labels. Raises if the other labels do not fit."""
     policy = config.known_policies[domain]
     work = Work(current(pool, policy, config).in_hash_order(), domain, config, scope)
     check_labels(work.pool, work.certificates, policy)
     return work
+
+
+def _to_build(pool: Pool, config: Config, scope: Scope) -> Work:
+    if pool.winner is None:
+        raise FieldError(["winner"], "is missing. A build needs A, B or tie.")
+    if any(each.swapped for each in pool.judgments or ()):
+        raise FieldError(["judgments"], "one is swapped, and a build needs them all in the row's own order")
+    return checked(pool, config.domain_named(pool.domain), config, scope)
 
 
 def _still_has_the_role(config: Config, kind: str, model: str) -> bool:

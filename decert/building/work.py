@@ -92,13 +92,13 @@ class Work:
             self._assessments[index] = self._assess(index)
         return self._assessments[index]
 
-    def update(self, **fields: object) -> None:
-        self.pool = self.pool.model_copy(update=fields)
+    def update(self, pool: Pool) -> None:
+        self.pool = pool
         self._assessments.clear()
         self._parse_new_judgments()
 
-    def update_judgment(self, index: int, **fields: object) -> None:
-        self.judgments[index] = self.judgments[index].model_copy(update=fields)
+    def update_judgment(self, index: int, judgment: Judgment) -> None:
+        self.judgments[index] = judgment
         self._assessments.pop(index, None)
 
     def _assess(self, index: int) -> Assessment | Invalid:

@@ -1,7 +1,7 @@
 """A certificate and its claims (Eq. 4), and their clean written form."""
 
 from itertools import groupby
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 from pydantic import Field
 
@@ -9,6 +9,7 @@ from decert.records import Record
 
 Side = Literal["A", "B"]
 Winner = Literal["A", "B", "tie"]
+Verdict = TypeVar("Verdict", bound=Winner | None)
 
 
 _ONLY_IN_PROSE: Any = Field(default=None, exclude_if=lambda value: value is None)
@@ -18,8 +19,8 @@ def other_side(side: Side) -> Side:
     return "B" if side == "A" else "A"
 
 
-def turned(winner: Winner | None, is_swapped: bool) -> Winner | None:
-    return other_side(winner) if is_swapped and winner in ("A", "B") else winner
+def turned(verdict: Verdict, is_swapped: bool) -> Verdict:
+    return cast(Verdict, {"A": "B", "B": "A"}.get(str(verdict), verdict)) if is_swapped else verdict
 
 
 class Claim(Record):
@@ -61,11 +62,14 @@ class Certificate(Record):
     decision: str
     verdict: Side
 
+    def by_block(self) -> list[list[Claim]]:
+        placed = groupby(zip(self.blocks, self.claims, strict=True), key=lambda item: (item[0], item[1].criterion))
+        return [[claim for _, claim in block] for _, block in placed]
+
     def render(self) -> str:
         lines = ["<comparison>"]
-        placed = zip(self.blocks, self.claims, strict=True)
-        for (_, criterion), block in groupby(placed, key=lambda item: (item[0], item[1].criterion)):
-            lines += [f'<criterion name="{criterion}">', *(_element(claim) for _, claim in block), "</criterion>"]
+        for block in self.by_block():
+            lines += [f'<criterion name="{block[0].criterion}">', *map(_element, block), "</criterion>"]
         lines.append("</comparison>")
         if self.decision:
             lines.append(f"<decision>{self.decision}</decision>")

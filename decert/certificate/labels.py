@@ -68,3 +68,7 @@ def support_value(label: Support) -> float:
 def is_no(label: Support) -> bool:
     """A continuous score counts as a "no" below the value of "partial"."""
     return support_value(label) < SUPPORT_VALUES["partial"]
+
+
+def nearest_word(label: Support) -> Literal["yes", "partial", "no"]:
+    return "no" if is_no(label) else "yes" if support_value(label) >= NEARER_TO_ONE else "partial"

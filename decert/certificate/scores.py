@@ -11,6 +11,7 @@ from decert.errors import InvalidJudgment
 
 # Values that agree to this many places are equal, so that rounding never moves a decision.
 PLACES = 12
+SCORES = ("soundness", "coverage", "decision_support", "quality")
 
 _SCALE = {"A": 1, "tie": 0, "B": -1}
 

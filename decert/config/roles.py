@@ -15,6 +15,7 @@ RoleName = Literal["judge", "analyzer", "extractor", "verifier", "second_look", 
 
 IN_PROCESS = ("local", "nli")
 SELF_HOSTED = ("hosted_vllm", "ollama", "ollama_chat", "lm_studio", "llamafile")
+_LONGEST_QUOTE = 400
 _ADDRESS_VARIABLES = {
     "openai": ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
     "anthropic": ("ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"),
@@ -143,6 +144,10 @@ class RoleSettings(Record):
     @property
     def key(self) -> str | None:
         return os.environ.get(self.key_variable, "").strip() or None
+
+    def quoted(self, said: str) -> str:
+        """A server's words, fit for a message or a file. Some repeat the key."""
+        return (said.replace(self.key, "***") if self.key else said)[:_LONGEST_QUOTE]
 
     def require_key(self, role: RoleName) -> None:
         """Other providers' keys are checked by litellm, which is too slow to import for this."""

@@ -9,7 +9,7 @@ from decert.certificate.labels import NEARER_TO_ONE
 from decert.certificate.policy import BUILT_IN_POLICIES, Policy, name_key
 from decert.config.roles import JudgeSettings, ReflectionSettings, RoleName, RoleSettings, VerifierSettings
 from decert.config.training import TrainSettings
-from decert.data.pool import Name
+from decert.data.pool import Name, Pool
 from decert.data.reading import Reading
 from decert.errors import InputError
 from decert.records import FieldError, Record
@@ -97,6 +97,10 @@ class Config(Record):
 
     def policy_for(self, domain: str | None) -> Policy:
         return self.known_policies[self.domain_named(domain)]
+
+    def category_of(self, pool: Pool) -> str:
+        """What a row's figures are grouped under. It need not have a policy."""
+        return pool.in_benchmark.category if pool.in_benchmark else pool.domain or self.domain_named(None)
 
     def varied(self, **settings: Any) -> Self:
         varied = self.model_copy(update=settings)

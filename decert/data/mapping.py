@@ -48,7 +48,7 @@ def mapped(source: object, reading: Reading) -> dict[str, Any]:
         row["winner"] = row["label"]
     for field in (field for field in _LABELLED if field in row):
         try:
-            row[field] = _label(row[field] if field in reading.columns else [row[field]], field, reading)
+            row[field] = winner_in(row[field] if field in reading.columns else [row[field]], field, reading)
         except FieldError as error:
             if field == "winner":
                 raise
@@ -87,7 +87,7 @@ def _joined(values: list[Any], field: str) -> Any:
     return ("-" if field in ("id", "group") else "\n\n").join(str(value) for value in values if value not in (None, ""))
 
 
-def _label(votes: list[Any], field: str, reading: Reading) -> Winner | None:
+def winner_in(votes: list[Any], field: str, reading: Reading) -> Winner | None:
     """Several columns vote, and no majority is a tie."""
     counted = Counter(_word(vote, field, reading) for vote in votes if vote is not None and str(vote).strip())
     return next((word for word, count in counted.items() if 2 * count > counted.total()), "tie") if counted else None

@@ -1,12 +1,16 @@
 """The native row: a pair of responses, with whatever judgments and labels it brings."""
 
+import re
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
-from decert.certificate.form import other_side
+from decert.certificate.form import turned
 from decert.certificate.labels import Issue, Match, Support, WinnerLabel
 from decert.records import Foreign, Record, digest
+
+_CERTIFICATE_TAG = re.compile(r"<(criterion\s+name|comparison>|obs\s+side)", re.I)
 
 
 def _joined_parts(content: Any) -> Any:
@@ -55,6 +59,10 @@ def _not_blank(prompt: list[Message]) -> list[Message]:
 Prompt = Annotated[list[Message], Field(min_length=1), BeforeValidator(_as_messages), AfterValidator(_not_blank)]
 
 
+# A prompt, as a caller gives it.
+Conversation = str | Sequence[Mapping[str, Any]]
+
+
 class Placement(Record):
     """Where a pair stands in a benchmark."""
 
@@ -84,6 +92,11 @@ class Judgment(Record):
     support_by: Stamp | None = None
     matches: list[Match] | None = None
     matches_by: Stamp | None = None
+
+    @property
+    def is_certificate(self) -> bool:
+        """Whether it was meant as one. Labels number a certificate's claims, so a text that brings them was."""
+        return bool(_CERTIFICATE_TAG.search(self.text)) or (self.support, self.matches) != (None, None)
 
 
 class Pool(Record):
@@ -141,9 +154,8 @@ class Pool(Record):
         return self if is_in_order else self.exchanged()
 
     def exchanged(self) -> Self:
-        winner = other_side(self.winner) if self.winner in ("A", "B") else self.winner
         exchanged = {"response_a": self.response_b, "response_b": self.response_a}
-        return self.model_copy(update={**exchanged, "winner": winner, "swapped": not self.swapped})
+        return self.model_copy(update={**exchanged, "winner": turned(self.winner, True), "swapped": not self.swapped})
 
     def to_json(self) -> str:
         return self.model_dump_json(exclude_defaults=True)

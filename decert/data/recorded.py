@@ -6,17 +6,14 @@ from typing import Any
 
 from pydantic import Field
 
-from decert.certificate.form import Winner
+from decert.certificate.form import Winner, turned
 from decert.data.pool import Judgment, Name
 from decert.data.reader import Row
 from decert.records import FieldError, Foreign
 
 _LLMBAR_WINNERS: dict[str, Winner] = {"1": "A", "2": "B"}
 _LLMBAR_EVALUATOR = re.compile(r"evaluators[/\\](.+)[/\\]result")
-_JUDGEBENCH_WINNERS: dict[bool, dict[str, Winner]] = {
-    False: {"A>B": "A", "B>A": "B", "A=B": "tie"},
-    True: {"A>B": "B", "B>A": "A", "A=B": "tie"},
-}
+_JUDGEBENCH_WINNERS: dict[str, Winner] = {"A>B": "A", "B>A": "B", "A=B": "tie"}
 
 
 class _Columns(Foreign):
@@ -95,7 +92,7 @@ def _judgebench(row: Mapping[str, Any]) -> list[Judgment]:
         Judgment(
             model=each.judgment.judge_model,
             text=each.judgment.response or "",
-            verdict=_JUDGEBENCH_WINNERS[swapped].get(str(each.decision).replace(">>", ">")),
+            verdict=turned(_JUDGEBENCH_WINNERS.get(str(each.decision).replace(">>", ">")), swapped),
             swapped=swapped,
         )
         for swapped, each in zip((False, True), _JudgeBenchRow.model_validate(row).judgments, strict=False)

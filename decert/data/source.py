@@ -1,7 +1,7 @@
 """Where rows come from: a file, a benchmark's folder, a public set or a Hub data set by its name, or Python objects."""
 
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,14 @@ def source_rows(data: Data, split: str | None = None, known: Container[str] = ()
     return (
         row for file in (_files_in(path) if path.is_dir() else [path]) for row in file_rows(file, None, known, on_bad)
     )
+
+
+def rereadable(data: Data) -> Data:
+    if not isinstance(data, str | PathLike):
+        return list(data) if isinstance(data, Iterator) else data
+    if Path(data).is_fifo():
+        raise InputError(f"{data}: is read more than once here, so it cannot come from a pipe")
+    return data
 
 
 def is_on_the_hub(data: object) -> bool:

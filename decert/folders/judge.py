@@ -1,5 +1,6 @@
 """A judge folder: a LoRA adapter, with the prompt and policies that it was trained to answer."""
 
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -66,6 +67,7 @@ class JudgeFolder:
         """An exported judge has whole weights instead."""
         return (self.path / "adapter_config.json").exists()
 
+    @cached_property
     def weights(self) -> str:
         """A digest that tells this judge from every other, wherever it lies."""
         if not (files := sorted([*self.path.glob("*.safetensors"), *self.path.glob("pytorch_model*.bin")])):

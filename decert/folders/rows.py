@@ -2,13 +2,13 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import AfterValidator, Field
 
 from decert.calls import ChatMessages
 from decert.certificate.form import Claim, Side, Winner
 from decert.certificate.labels import ReferenceIssue
 from decert.certificate.scores import Interval
-from decert.records import Record
+from decert.records import Foreign, Record
 
 Status = Literal["scored", "skipped", "invalid", "failed"]
 # The worst first.
@@ -81,9 +81,7 @@ class AuditRow(ScoreRow):
     issues: list[ReachedIssue] | None = None
 
 
-class TrainingRow(Record):
-    model_config = ConfigDict(extra="ignore")
-
+class TrainingRow(Foreign):
     id: str | None = None
     prompt: Messages
 

@@ -5,12 +5,12 @@ from textwrap import fill
 
 from pydantic import Field
 
+from decert.certificate.scores import SCORES
 from decert.data.pool import Pool
 from decert.folders.rows import AuditRow
 from decert.report.of_audit import audit_view
 from decert.report.page import fragment, label_of
 from decert.report.panels import words
-from decert.report.views import SCORES
 from decert.terminal import printable
 
 _WIDTH = 100

@@ -10,7 +10,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from decert.certificate.labels import NEARER_TO_ONE, is_no
+from decert.certificate.labels import nearest_word
 from decert.folders.rows import ScoredClaim
 from decert.report.gallery import Gallery, Item
 from decert.report.panels import Histogram, Meter, Panel, words
@@ -65,9 +65,7 @@ def fragment(view: PoolView) -> str:
 
 
 def label_of(claim: ScoredClaim) -> str:
-    if claim.support is None:
-        return "unlabelled"
-    return "no" if is_no(claim.support) else "yes" if claim.support >= NEARER_TO_ONE else "partial"
+    return "unlabelled" if claim.support is None else nearest_word(claim.support)
 
 
 def _pool(view: PoolView) -> str:

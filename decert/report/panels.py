@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from decert.building.skew import UNNAMED
+from decert.certificate.scores import SCORES
 from decert.figure import Figure
 from decert.folders.rows import ScoreRow
 from decert.folders.standings import Standing
 from decert.folders.summary import Failure, Skew, Usage
-from decert.report.views import SCORES
 from decert.terminal import dollars
 
 _BINS, _MOST_GROUPS, _FAILURES_SHOWN = 10, 12, 3
@@ -91,12 +91,7 @@ def counts_panel(title: str, counts: Mapping[str, int], total: int | None = None
 
 def cost_panel(usage: Mapping[str, Usage], title: str = "Cost to date") -> Panel:
     rows = [
-        [
-            words(role),
-            f"{used.calls:,}",
-            f"{used.input_tokens + used.output_tokens:,}",
-            "unknown" if used.usd is None else dollars(used.usd),
-        ]
+        [words(role), f"{used.calls:,}", f"{used.input_tokens + used.output_tokens:,}", dollars(used.usd)]
         for role, used in usage.items()
     ]
     return Panel(title, rows or [["No model was called."]], ["", "calls", "tokens", "cost"] if rows else ())

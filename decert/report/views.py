@@ -5,11 +5,9 @@ from dataclasses import dataclass, field
 
 from decert.certificate.form import Winner, turned
 from decert.certificate.labels import ReferenceIssue
-from decert.certificate.scores import Interval
+from decert.certificate.scores import SCORES, Interval
 from decert.data.pool import Judgment, Pool
 from decert.folders.rows import AuditRow, ReachedIssue, ScoredClaim, ScoreRow
-
-SCORES = ("soundness", "coverage", "decision_support", "quality")
 
 
 @dataclass

@@ -134,7 +134,10 @@ def checklist_of(row: Row) -> list[ReferenceIssue]:
 
 
 def _case(number: int, pool: Pool, winner: Side, prompt_key: str, config: Config) -> Case:
-    placement, group = pool.in_benchmark, pool.group_key() if pool.group else prompt_key
-    domain = placement.category if placement else pool.domain or config.domain_named(None)
+    group, domain, placement = (
+        pool.group_key() if pool.group else prompt_key,
+        config.category_of(pool),
+        pool.in_benchmark,
+    )
     leads_swapped = pool.unordered and pool.in_hash_order() is not pool
     return Case(number, str(pool.id), pool.content_key(), group, domain, winner, leads_swapped, placement, pool.lead)

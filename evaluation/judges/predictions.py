@@ -1,7 +1,6 @@
 """Verdicts that were made elsewhere: our own form, LLMBar's result.json, or JudgeBench's outputs."""
 
 from collections.abc import Iterator
-from os import PathLike
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field
@@ -53,8 +52,7 @@ def predicted(name: str, data: Data, docket: Docket) -> Showing:
 
 
 def _predictions(data: Data) -> Iterator[tuple[str, str, Side | None, Side | None]]:
-    data = data if isinstance(data, str | PathLike) else list(data)
-    place = None
+    data, place = list(data) if isinstance(data, Iterator) else data, None
     for place, source in source_rows(data, known=known_names(Reading())):
         if isinstance(source, dict) and is_recorded(source):
             yield from map(_recorded, read_rows(data))

@@ -7,6 +7,7 @@ import numpy as np
 from decert.certificate.form import Certificate, Claim
 from decert.certificate.labels import NEARER_TO_ONE, ReferenceIssue, is_no
 from decert.certificate.parser import Invalid
+from decert.certificate.scores import SCORES
 from decert.config.roles import RoleName
 from decert.config.settings import AUDITORS
 from decert.data.pool import Judgment, Pool
@@ -27,7 +28,6 @@ _ROLES: dict[str, tuple[RoleName, ...]] = {
     "flaws": ("examiner",),
     "counterfactual": (*AUDITORS, "examiner"),
 }
-_SCORES = ("soundness", "coverage", "decision_support", "quality")
 
 
 def measures_named(names: Collection[str]) -> list[str]:
@@ -54,7 +54,7 @@ class Examiner:
             return {}
         judgment = Judgment(text=opinion.text or "", finish_reason=opinion.finish_reason)
         [found] = await self._audit.assessed(pool, [judgment], issues)
-        return {name: (0 if isinstance(found, Invalid) else getattr(found, name).low, 1) for name in _SCORES}
+        return {name: (0 if isinstance(found, Invalid) else getattr(found, name).low, 1) for name in SCORES}
 
     async def checklist(self, pool: Pool, opinion: Opinion, checklist: Sequence[ReferenceIssue]) -> Rates:
         if not checklist:

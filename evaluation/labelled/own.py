@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, StrictBool, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
 from decert.certificate.form import Certificate, Claim
 from decert.certificate.labels import Match, ReferenceIssue, Support
@@ -14,7 +14,7 @@ from decert.data.pool import Pool
 from decert.data.shapes import to_pool, to_pools
 from decert.data.stamps import is_a_persons, stamped
 from decert.evaluation.labelled.item import Item, Review
-from decert.records import FieldError, Record
+from decert.records import FieldError, Foreign
 
 PolicyOf = Callable[[str | None], Policy]
 
@@ -29,10 +29,8 @@ class LabelledClaim(Claim):
     support: Support | None = None
 
 
-class Labels(Record):
+class Labels(Foreign):
     """What a row in a small form has beside its pair."""
-
-    model_config = ConfigDict(extra="ignore")
 
     issues: list[Annotated[ReferenceIssue, _text_as("issue")]] = Field(default_factory=list)
     claims: list[Annotated[LabelledClaim, _text_as("text")]] = Field(default_factory=list)

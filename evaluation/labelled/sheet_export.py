@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from decert.certificate.form import Certificate
-from decert.certificate.labels import NEARER_TO_ONE, Issue, Match, Support, is_no, support_value
+from decert.certificate.labels import NEARER_TO_ONE, Issue, Match, nearest_word
 from decert.certificate.parser import Invalid
 from decert.data.pool import Judgment, Pool, Stamp
 from decert.data.reader import Row
@@ -93,7 +93,7 @@ def _lines(pool: Pool, certificates: Sequence[Certificate | Invalid]) -> Iterato
 
 
 def _judgment_lines(judgment: Judgment, certificate: Certificate) -> Iterator[Line]:
-    support = [_support_word(label) for label in judgment.support or []]
+    support = [nearest_word(label) for label in judgment.support or []]
     matches = [
         _in_words(match) for match in sorted(judgment.matches or [], key=lambda m: (m.claim, m.issue)) if match.value
     ]
@@ -122,10 +122,6 @@ def _judgment_lines(judgment: Judgment, certificate: Certificate) -> Iterator[Li
 def _stamp(labels: Sequence[object] | None, made_by: Stamp | None, written: Sequence[object]) -> Stamp | None:
     """Marks a model's labels as they are written here, so that a correction can be told from them."""
     return None if made_by is None or is_a_persons(labels, made_by) else stamp(made_by.model, made_by.content, written)
-
-
-def _support_word(label: Support) -> Support:
-    return "no" if is_no(label) else "yes" if support_value(label) >= NEARER_TO_ONE else "partial"
 
 
 def _in_words(match: Match) -> Match:

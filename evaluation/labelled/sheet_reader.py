@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
-from pydantic import ConfigDict, Json, TypeAdapter, field_validator
+from pydantic import Json, TypeAdapter, field_validator
 
 from decert.certificate.labels import Issue, Match, Support
 from decert.data.pool import Stamp
 from decert.data.stamps import is_a_persons, stamp
 from decert.errors import InputError
 from decert.evaluation.labelled.sheet_export import COLUMNS, NO_MATCH, wording_of
-from decert.records import FieldError, Record, located
+from decert.records import FieldError, Foreign, located
 from decert.spreadsheet import GUARDED
 
 _SUPPORT: TypeAdapter[Support] = TypeAdapter(Support)
@@ -20,9 +20,7 @@ _MATCH = re.compile(r"(\d+)\s*([a-z]*)")
 _UNCHECKED = ("", "no", "n", "false", "0")
 
 
-class _Cells(Record):
-    model_config = ConfigDict(extra="ignore")
-
+class _Cells(Foreign):
     pair: int
     item: Literal["pair", "prompt", "reference", "response a", "response b", "issue", "judgment", "claim"]
     judgment: int | None = None

@@ -9,6 +9,7 @@ from decert.auditing.findings import findings
 from decert.config.loading import load_config
 from decert.config.settings import AUDITORS, Config
 from decert.data.mapping import mapped
+from decert.data.pool import Conversation
 from decert.data.reader import Row
 from decert.data.recorded import judgments_in
 from decert.data.shapes import to_pool
@@ -16,7 +17,6 @@ from decert.errors import CallFailed, NotAsked
 from decert.programs.auditing.inquiry import Inquiry
 from decert.programs.gateway.cast import cast_of
 from decert.programs.gateway.line import Line, OnALine
-from decert.programs.judging.judge import Conversation
 from decert.records import located
 from decert.report.finding import Finding
 from decert.terminal import Terminal
@@ -42,15 +42,9 @@ class Auditor(OnALine):
         """`fields` may be verdict, winner, domain, reference and issues. It raises if a call fails."""
         if unknown := fields.keys() - {"verdict", "winner", "domain", "reference", "issues"}:
             raise TypeError(f"unexpected argument {min(unknown)!r}")
-        source = {
-            "prompt": prompt,
-            "response_a": response_a,
-            "response_b": response_b,
-            "rationale": rationale,
-            **fields,
-        }
+        source = {"prompt": prompt, "response_a": response_a, "response_b": response_b, "rationale": rationale}
         with located("the judgment"):
-            row = mapped(source, self.config.data.model_copy(update={"columns": {}}))
+            row = mapped(source | fields, self.config.data.model_copy(update={"columns": {}}))
             judgments = judgments_in(Row("", pool := to_pool(row), row))
             dossier = Dossier(pool.model_copy(update={"judgments": judgments}), self.config)
         gateway = self._line.gateway()

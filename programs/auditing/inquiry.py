@@ -65,8 +65,7 @@ class Inquiry:
         for entry in entries:
             entry.issues = [under(issue, policy) for issue in issues]
         if not swapped:
-            made_by = stamps.stamp(self._config.maker("analyzer"), stamps.issues_content(shown, asked_under), issues)
-            dossier.pool = dossier.pool.model_copy(update={"issues": issues, "issues_by": made_by})
+            dossier.pool = stamps.with_issues(dossier.pool, asked_under, issues, self._config.maker("analyzer"))
 
     async def _verify(self, dossier: Dossier, entries: Sequence[Entry]) -> None:
         evidence = roles.evidence(dossier.shown(entries[0].judgment.swapped), entries[0].policy)
@@ -94,22 +93,14 @@ class Inquiry:
 
     def _keep_labels(self, dossier: Dossier) -> None:
         """A certificate's new labels go into the pool, as in a build. Those of prose number claims that it lacks."""
-        pool, judgments = dossier.pool, []
+        pool, maker, judgments = dossier.pool, self._config.maker, []
         for entry in dossier.entries:
-            judgment, new = entry.judgment, dict[str, object]()
+            judgment = entry.judgment
             if not entry.prose and entry.support is not None and judgment.support is None:
-                content = stamps.support_content(pool, entry.policy, judgment)
-                new |= {
-                    "support": entry.support,
-                    "support_by": stamps.stamp(self._config.maker("verifier"), content, entry.support),
-                }
+                judgment = stamps.with_support(judgment, pool, entry.policy, entry.support, maker("verifier"))
             if not (entry.prose or judgment.swapped) and entry.matches is not None and judgment.matches is None:
-                content = stamps.matches_content(pool, judgment)
-                new |= {
-                    "matches": entry.matches,
-                    "matches_by": stamps.stamp(self._config.maker("matcher"), content, entry.matches),
-                }
-            judgments.append(judgment.model_copy(update=new))
+                judgment = stamps.with_matches(judgment, pool, entry.matches, maker("matcher"))
+            judgments.append(judgment)
         dossier.pool = pool.model_copy(update={"judgments": judgments})
 
 

@@ -2,48 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Coroutine, Iterable, Mapping, Sequence
-from contextlib import closing
 from random import Random
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
-from decert.auditing.intake import Caseload
 from decert.building.estimate import Estimate
-from decert.building.intake import Intake
 from decert.calls import Reply
 from decert.config.roles import RoleName
-from decert.folders.batches import SentBatch
+from decert.folders.batches import BatchFolder
 from decert.folders.call_store import CallStore
+from decert.folders.run import PoolFolder
 from decert.folders.summary import Usage
-from decert.programs.audit import Audit
-from decert.programs.auditing.inquiry import Inquiry
 from decert.programs.estimate.guesses import Guesses
 from decert.programs.gateway import prices
 from decert.programs.gateway.call import Call
 from decert.programs.gateway.replay import Replay
-
-
-def rehearse_build(intake: Intake, store: CallStore, batches: Iterable[SentBatch], most: int) -> Estimate:
-    with closing(Rehearsal(store, _calling(intake.needs), most, _paid_in(batches))) as rehearsal:
-        audit = Audit(intake.config, rehearsal)
-        for work in intake.pools(rehearsal.drawn):
-            rehearsal.take(Guesses(work.pool, work), audit.complete(work))
-    return rehearsal.estimate(len(intake.needs))
-
-
-def rehearse_audit(caseload: Caseload, store: CallStore, batches: Iterable[SentBatch], most: int) -> Estimate:
-    with closing(Rehearsal(store, _calling(caseload.needs), most, _paid_in(batches))) as rehearsal:
-        inquiry = Inquiry(caseload.config, rehearsal)
-        for dossier in caseload.dossiers(rehearsal.drawn):
-            rehearsal.take(Guesses(dossier.pool), inquiry.complete(dossier))
-    return rehearsal.estimate(len(caseload.needs))
-
-
-def _calling(needs: Mapping[int, Collection[RoleName]]) -> list[int]:
-    return [row for row, roles in needs.items() if roles]
-
-
-def _paid_in(batches: Iterable[SentBatch]) -> set[str]:
-    return {asked.key for sent in batches for asked in sent.requests.values()}
 
 
 class Rehearsal(Replay):
@@ -59,6 +31,15 @@ class Rehearsal(Replay):
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)
         self._usd: dict[str, float] = defaultdict(float)
         self._unpriced: dict[str, set[str]] = defaultdict(set)
+
+    @classmethod
+    def of_a_run(
+        cls, store: CallStore, needs: Mapping[int, Collection[RoleName]], folder: PoolFolder | None, most: int
+    ) -> Self:
+        """`needs` has the roles that each row may call."""
+        batches = BatchFolder(folder.batches) if folder else ()
+        paid = {asked.key for sent in batches for asked in sent.requests.values()}
+        return cls(store, [row for row, roles in needs.items() if roles], most, paid)
 
     def take(self, guesses: Guesses, job: Coroutine[Any, Any, object]) -> None:
         self._guesses, self._guessed = guesses, {}

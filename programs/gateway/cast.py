@@ -8,6 +8,7 @@ from decert.calls import ChatRequest, ReplyForm
 from decert.config.roles import RoleName, RoleSettings
 from decert.config.settings import Config
 from decert.errors import ConfigError, require_extra
+from decert.folders.workshop import Workshop
 from decert.programs.gateway.prices import price_of
 
 Cast = list[tuple[RoleName, RoleSettings]]
@@ -22,8 +23,11 @@ def cast_of(config: Config, roles: Collection[RoleName]) -> Cast:
     return [(role, settings) for role in get_args(RoleName) if role in asked for settings in config.settings_of(role)]
 
 
-def check_access(cast: Cast) -> None:
-    """What can be known at once, with nothing imported or sent."""
+def check_access(cast: Cast, folder: Workshop | None = None) -> None:
+    """What can be known at once, with nothing imported or sent. A `folder` in use may hold every reply, and then no
+    key is needed."""
+    if folder and folder.calls.exists():
+        return
     for role, settings in cast:
         if settings.in_process:
             require_extra("local")

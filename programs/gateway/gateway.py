@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from decert.calls import ChatRequest, Reply
 from decert.config.roles import JurorSettings, RoleName, RoleSettings
@@ -29,6 +29,8 @@ from decert.terminal import Terminal
 Result = TypeVar("Result")
 
 _BYTES_A_TOKEN = 4
+# Near the cap, what is left goes to finishing rows, and not to starting them.
+_STARTING_ROLES = ("judge", "extractor")
 
 
 class Gateway(Replay):
@@ -116,24 +118,23 @@ class Gateway(Replay):
         if call.request is not PROBE:
             self._opening = self._opening or self.jobs.start(self._open(call))
             await asyncio.shield(self._opening)
-        if (
-            call.role in ("judge", "extractor") and self.ledger.refusal
-        ):  # what is left goes to finishing pools, not to starting them
+        if call.role in _STARTING_ROLES and self.ledger.refusal:
             raise NotAsked(self.ledger.refusal)
         self._breaker.check((call.role, settings.model))
         with naming(call.role, settings):
             endpoint = await self._connected(settings)
             if settings.batch and self._batches:
-                if self._batches.had_bad_reply(call):
-                    self._breaker.note_failure(
-                        (call.role, settings.model), BadReply(f"The {call.role}: {call.problem}")
-                    )
-                await self._batches.queue(call)
-                raise NotAsked("it was set aside for a batch")
+                await self._set_aside(call, self._batches)
             most = prices.most_usd(prices.price_of(settings), settings, call.request, len(call.samples))
             self.ledger.require(most)
             retries = 0 if settings.in_process else settings.retries
             return await endpoint.persist(retries, partial(self._attempt, call, most))
+
+    async def _set_aside(self, call: Call, batches: Batches) -> NoReturn:
+        if batches.had_bad_reply(call):
+            self._breaker.note_failure((call.role, call.settings.model), BadReply(f"The {call.role}: {call.problem}"))
+        await batches.queue(call)
+        raise NotAsked("it was set aside for a batch")
 
     async def _connected(self, settings: RoleSettings) -> Endpoint:
         """Only on its first call, since a role whose replies are all stored needs no server."""

@@ -24,8 +24,7 @@ class Line:
     ) -> None:
         check_cap(max_cost)
         workshop = None if folder is None else Workshop(folder)
-        if not (workshop and workshop.calls.exists()):
-            check_access(cast)
+        check_access(cast, workshop)
         self._cast, self._max_cost, self._terminal = cast, max_cost, terminal
         self._stack, self._lock = ExitStack(), Lock()
         self.store = self._stack.enter_context(workshop.opened() if workshop else closing(CallStore("")))

@@ -31,9 +31,8 @@ def require_served(settings: JurorSettings, address: str) -> None:
             # The base is asked twice, since batching and the prefix cache move logprobs a little by themselves.
             first, second, adapted = (_logprobs(client, name) for name in (base, base, settings.name))
         except OpenAIError as error:
-            said = str(error).replace(settings.key, "***") if settings.key else str(error)
             hint = f" Put its key in {settings.key_variable}." if getattr(error, "status_code", None) == 401 else ""
-            raise EndpointError(f"its adapter could not be checked: {said[:400]}{hint}") from None
+            raise EndpointError(f"its adapter could not be checked: {settings.quoted(str(error))}{hint}") from None
     noise = max(2 * _shift(first, second), _LEAST_SHIFT)
     if min(_shift(adapted, first), _shift(adapted, second)) <= noise:
         raise EndpointError(

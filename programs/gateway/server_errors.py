@@ -31,7 +31,7 @@ def explained(error: Exception, settings: RoleSettings) -> errors.DecertError:
 
 
 def error_for(status: int, said: str, settings: RoleSettings) -> errors.DecertError:
-    said = (said.replace(settings.key, "***") if settings.key else said)[:400]
+    said = settings.quoted(said)
     if status == 401:
         return errors.ConfigError(f"the key in {settings.key_variable} is missing or was not accepted: {said}")
     if status in (403, 404):
@@ -58,9 +58,8 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _retry_after(error: Exception) -> float | None:
-    headers = getattr(error, "litellm_response_headers", None) or getattr(
-        getattr(error, "response", None), "headers", {}
-    )
+    response = getattr(error, "response", None)
+    headers = getattr(error, "litellm_response_headers", None) or getattr(response, "headers", {})
     value = headers.get("retry-after", "")
     try:
         return float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()

@@ -1,11 +1,12 @@
 """A judge to call from Python."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from os import PathLike
-from typing import Any, Literal
+from typing import Literal
 
 from decert.config.loading import load_config
 from decert.config.settings import Config
+from decert.data.pool import Conversation
 from decert.data.reader import Reader
 from decert.data.source import Data
 from decert.programs.gateway.line import Line, OnALine
@@ -14,8 +15,6 @@ from decert.programs.judging.ruling import Ruling
 from decert.programs.judging.seat import JudgeName
 from decert.programs.stream import in_order
 from decert.terminal import Terminal
-
-Conversation = str | Sequence[Mapping[str, Any]]
 
 
 class Judge(OnALine):

@@ -1,7 +1,7 @@
 """Asks one judge about a pair."""
 
 from decert.calls import ChatRequest, Reply
-from decert.certificate.form import Certificate, Side, other_side
+from decert.certificate.form import Certificate, Side, turned
 from decert.certificate.parser import Invalid, parse_certificate, read_verdict
 from decert.certificate.policy import Policy
 from decert.data.pool import Pool
@@ -55,7 +55,7 @@ def _opinion(reply: Reply, policy: Policy, swapped: bool) -> Opinion:
     verdict = read_verdict(reply.text, reply.finish_reason) if isinstance(found, Invalid) else found.verdict
     return Opinion(
         swapped=swapped,
-        verdict=other_side(verdict) if verdict and swapped else verdict,
+        verdict=turned(verdict, swapped),
         text=reply.text,
         finish_reason=reply.finish_reason,
         invalid=found.reason if isinstance(found, Invalid) else None,

@@ -17,7 +17,6 @@ from decert.folders.summary import JudgePrompt
 from decert.programs.gateway.cast import Cast, cast_of
 from decert.programs.roles import judge_prompt
 from decert.records import Record, located
-from decert.selection import SelectionSettings
 
 # A judge folder, a model's folder or a model's name. None is the config's first judge.
 JudgeName = str | PathLike[str] | None
@@ -40,7 +39,6 @@ class Decoding(Record):
 class Seat:
     """`config` has this judge's policies. `seen` has the keys of the prompts that shaped it, if they are known."""
 
-    name: str
     settings: JurorSettings
     prompt: JudgePrompt
     config: Config
@@ -59,20 +57,19 @@ class Seat:
 
 def seat(judge: JudgeName, config: Config, decoding: Decoding) -> Seat:
     name = config.judges[0].model if judge is None else str(judge)
-    config = config.varied(selection=SelectionSettings())  # an outcome-only config would audit nothing
     if not (folder := JudgeFolder(_path_in(name))).path.is_dir():
         if isinstance(judge, PathLike) or not _may_be_a_model(name):
             raise InputError(f"{name}: is no judge folder, and no model such as openai/gpt-4o-mini")
-        return _untrained(name, _settings(name, config, decoding), config)
+        return _untrained(_settings(name, config, decoding), config)
     local = f"local/{folder.path.resolve()}"
     if folder.summary() is None and ((folder.path / "config.json").exists() or folder.has_adapter):
-        return _untrained(name, _settings(local, config, decoding, weights=folder.weights()), config)
-    summary, weights = folder.read_summary(), folder.weights()
+        return _untrained(_settings(local, config, decoding, weights=folder.weights), config)
+    summary, weights = folder.read_summary(), folder.weights
     model = f"hosted_vllm/{served_name(weights)}" if decoding.api_base else local
     prompt = summary.prompt
     seen = frozenset([*summary.data.prompts, *prompt.tuned_on]) if summary.data else None
     config = config.varied(policies=config.policies | prompt.policies, default_domain=prompt.default_domain)
-    return Seat(name, _settings(model, config, decoding, weights=weights), prompt, config, seen)
+    return Seat(_settings(model, config, decoding, weights=weights), prompt, config, seen)
 
 
 def is_servable(judge: JudgeName) -> bool:
@@ -89,9 +86,9 @@ def _may_be_a_model(name: str) -> bool:
     return bool(slash) and (first in ("openai", *IN_PROCESS, *SELF_HOSTED) or not Path(first).expanduser().is_dir())
 
 
-def _untrained(name: str, settings: JurorSettings, config: Config) -> Seat:
-    prompt = judge_prompt(config, config.judges[0].program)
-    return Seat(name, settings, prompt, config, frozenset(prompt.tuned_on))
+def _untrained(settings: JurorSettings, config: Config) -> Seat:
+    prompt = judge_prompt(config)
+    return Seat(settings, prompt, config, frozenset(prompt.tuned_on))
 
 
 def _settings(model: str, config: Config, decoding: Decoding, **own: Any) -> JurorSettings:

@@ -36,7 +36,7 @@ class Plan(NamedTuple):
 def for_judges(folders: Sequence[JudgeFolder], port: int, host: str = LOOPBACK) -> Plan:
     """Each goes by the digest of its weights, so that no client takes one judge for another."""
     summaries = [folder.read_summary() for folder in folders]
-    names = {served_name(folder.weights()): folder.path.resolve() for folder in folders}
+    names = {served_name(folder.weights): folder.path.resolve() for folder in folders}
     if not all(folder.has_adapter for folder in folders):
         if len(folders) > 1:
             raise InputError("A merged judge needs a server to itself. Adapters of one base can share one.")

@@ -51,7 +51,7 @@ class CertificateReward(Reward):
                     "pair": work.pool.model_copy(update={"judgments": None}).to_json(),
                 }
                 for work in intake.pools()
-                if not work.has_no_issue
+                if work.pool.issues != []
             ]
 
     def __call__(

@@ -8,15 +8,14 @@ from decert.config.roles import RoleName
 from decert.config.settings import AUDITORS, Config
 from decert.data.source import Data
 from decert.errors import InputError
-from decert.evaluation.identity import standing_key
 from decert.evaluation.labelled.reader import read_labelled
-from decert.folders.standings import recall
 from decert.folders.workshop import Workshop
 from decert.optimize.splits import split
 from decert.records import digest
 from decert.terminal import Terminal
 from decert.workflows.check import check
 from decert.workflows.check_wording import verdicts
+from decert.workflows.gate import standings
 from decert.workflows.optimize import ROWS, optimize_prompt
 from decert.workflows.pipeline.setting import Setting
 
@@ -68,7 +67,7 @@ def check_auditors(
 ) -> None:
     """On the test part of the labels where they serve, and else on the sample, unless the standing is known. The build
     then refuses one that fails, if it is large."""
-    unknown = [role for role in roles if role not in labelled and not recall(standing_key(config, role, config))]
+    unknown = [role for role, known in standings(config, roles).items() if not (known or role in labelled)]
     for name, data, asked in (
         ("labels", labels, [role for role in roles if role in labelled]),
         ("sample", None, unknown),

@@ -10,15 +10,13 @@ from decert.config.roles import RoleName
 from decert.config.settings import AUDITORS, Config
 from decert.data.source import Data
 from decert.errors import DecertError, InputError
-from decert.folders.batches import BatchFolder
 from decert.folders.run import RunFolder
-from decert.folders.summary import RunSummary
-from decert.programs.estimate.rehearsal import rehearse_build
 from decert.programs.gateway.cast import Cast, cast_of, check_access
 from decert.programs.gateway.parameters import parameters_of
 from decert.programs.serving.plans import for_roles
 from decert.records import digest
 from decert.workflows.build import build
+from decert.workflows.estimate import rehearse_build
 from decert.workflows.pipeline import auditors
 from decert.workflows.pipeline.setting import Setting
 from decert.workflows.pipeline.split import Split
@@ -69,7 +67,7 @@ def build_stages(setting: Setting, order: Order, config: Config, *, asks: bool) 
             folder.finish("build", recipe)
         if lacks_ablation:
             unaudited = config.varied(selection=config.selection.model_copy(update={"outcome_only": True}))
-            _built(setting, order, folder.pools, folder.outcome_only, unaudited)
+            _build(setting, order, folder.pools, folder.outcome_only, unaudited)
             folder.finish("outcome-only", recipe)
     return config
 
@@ -80,13 +78,10 @@ def _approved_cast(setting: Setting, order: Order, config: Config, tuned: list[R
     with take_in(split.data, config, order.scope, split.split, order.limit, split.held_out) as intake:
         helpers: list[RoleName] = [*tuned, "reflection", "matcher"] if tuned else []
         cast = cast_of(config, [*intake.roles, *helpers])
-        if not folder.calls.exists():
-            check_access(cast)
+        check_access(cast, folder)
         if asks:
             with store_to_rehearse(folder) as store:
-                confirm_cost(
-                    partial(rehearse_build, intake, store, BatchFolder(folder.batches)), cast, setting.terminal
-                )
+                confirm_cost(partial(rehearse_build, intake, store, folder), cast, setting.terminal)
     return cast
 
 
@@ -99,11 +94,11 @@ def _prepare_and_build(
         auditors.check_auditors(setting, [role for role in AUDITORS if role in roles], order.labels, tuned, config)
     split = order.split
     scope = {**vars(order.scope), "limit": order.limit, "split": split.split, "held_out": split.held_out}
-    _built(setting, order, split.data, setting.folder, config, **scope, skip_check=order.skip_check)
+    _build(setting, order, split.data, setting.folder, config, **scope, skip_check=order.skip_check)
     return config
 
 
-def _built(setting: Setting, order: Order, data: Data, folder: RunFolder, config: Config, **options: Any) -> RunSummary:
+def _build(setting: Setting, order: Order, data: Data, folder: RunFolder, config: Config, **options: Any) -> None:
     cap, quiet = setting.cap_for(folder), setting.terminal.quiet
     summary = build(data, folder.path, config, **options, max_cost=cap, yes=True, quiet=quiet)
     setting.terminal.say(describe_run(summary, folder.path))
@@ -115,7 +110,6 @@ def _built(setting: Setting, order: Order, data: Data, folder: RunFolder, config
             f"The build lacks {lacking:,} pools, so nothing is trained yet. Run the same command again to complete "
             "them, or give --keep-going to train without them."
         )
-    return summary
 
 
 def _deciding(config: Config) -> object:

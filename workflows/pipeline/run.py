@@ -10,7 +10,7 @@ from decert.building.work import Scope
 from decert.config.loading import load_config
 from decert.config.settings import Config
 from decert.data.sifting import check_limit
-from decert.data.source import Data
+from decert.data.source import Data, rereadable
 from decert.errors import InputError, require_extra
 from decert.evaluation.judges.rationale import measures_named, roles_for
 from decert.evaluation.judges.report import EvalReport
@@ -30,7 +30,7 @@ from decert.workflows.evaluate import evaluate
 from decert.workflows.optimize import BUDGET
 from decert.workflows.pipeline.building import Order, build_stages
 from decert.workflows.pipeline.setting import Setting
-from decert.workflows.pipeline.split import Split, rereadable, split_of
+from decert.workflows.pipeline.split import Split, split_of
 from decert.workflows.train import anchored, check_gpus, train
 from decert.workflows.wording import describe_judge
 
@@ -145,7 +145,7 @@ def _check_early(
 
 def _trainable(base: str, config: Config, gpus: int) -> str:
     from decert.programs.local.models import require_devices
-    from decert.training.judge import require_trainable
+    from decert.training.readiness import require_trainable
 
     require_devices(gpus)
     require_trainable(config.train.model_copy(update={"base": base}), gpus)
@@ -163,7 +163,7 @@ def _evaluated(
 ) -> EvalReport:
     folder, stage = setting.folder, setting.folder.evaluation
     helpers = cast_of(config, roles_for(measures_named(options["measures"])))
-    weights = {name: judge.weights() for name, judge in trained.items()}
+    weights = {name: judge.weights for name, judge in trained.items()}
     recipe = digest(parts.test_fingerprint, weights, options, [each.model for _, each in helpers])
     if folder.recipe_of("eval") == recipe and (stage.path / "eval.json").exists():
         return read_record(stage.path / "eval.json", EvalReport)

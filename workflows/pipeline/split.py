@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 
 from pydantic_core import to_json
@@ -11,8 +10,7 @@ from decert.config.settings import Config
 from decert.data.downloads import TEST_SPLITS, pair_set_named
 from decert.data.holdout import check_holdout, held_out, pairs_to_hold, survey
 from decert.data.reader import Row, read_rows
-from decert.data.source import Data, source_name
-from decert.errors import InputError
+from decert.data.source import Data, rereadable, source_name
 from decert.evaluation.judges.cases import checklist_of, docketed
 from decert.folders.files import writing
 from decert.records import digest
@@ -71,11 +69,3 @@ def split_of(
 
 def _all_test_rows(test: Data, config: Config) -> Iterator[Row]:
     return read_rows(test, TEST_SPLITS.get(pair_set_named(test) or ""), config.data)
-
-
-def rereadable(data: Data) -> Data:
-    if not isinstance(data, str | PathLike):
-        return list(data) if isinstance(data, Iterator) else data
-    if Path(data).is_fifo():
-        raise InputError(f"{data}: a run reads its data more than once, so it cannot come from a pipe")
-    return data
