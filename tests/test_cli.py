@@ -1,6 +1,8 @@
 import json
+import re
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -79,6 +81,24 @@ def test_inspect_prints_rows_that_can_be_read_again(cli):
     Path("again.jsonl").write_text(first.stdout)
     assert (first.stdout.count("\n"), first.stderr) == (3, "3 rows. Dropped: 1 tie.\n")
     assert cli("inspect", "again.jsonl").stdout == first.stdout
+
+
+def test_the_version_and_a_written_path_go_to_standard_output(cli):
+    assert cli("--version").stdout == f"decert {version('decert')}\n"
+    assert Path(json.loads(cli("init", "--json").stdout)["path"]).is_file()
+
+
+@pytest.mark.parametrize("command", [["check", "--brief"], ["optimize", "analyzer", "--budget", 10, "-o", "a.json"]])
+def test_bad_labelled_rows_are_listed_together_and_can_be_skipped(command, cli, server):
+    rows = [pair(number, issues=["Only one is right."]) for number in range(30)]
+    rows[1]["winner"], rows[4]["issues"] = "C", [{"importance": 9}]
+    (data := write_lines(Path("rows.jsonl"), rows)).write_text(data.read_text() + "{\n")
+    arguments = [*command, "--data", data, "--preset", "vllm", "--set", f"api_base={server.url}"]
+    refused = cli(*arguments)
+    assert refused.exit_code == 2 and not server.calls
+    assert re.findall(r"line (\d+)", refused.stderr) == ["2", "5", "31"]
+    found = json.loads(cli(*arguments, "--skip-bad-rows", "--json").stdout)
+    assert (found.get("rows") or sum(found["prompts"].values())) == 28
 
 
 def test_a_missing_extra_gives_the_install_command(cli, run, monkeypatch):

@@ -55,7 +55,7 @@ def check(
         raise InputError(f"compare: {CONFIGURED!r} is the name of the config itself")
     seen = {key for each in (config, *others.values()) for key in _seen_by(each, auditors)}
     rows = (_SAMPLE_ROWS if data is None else _ROWS) if limit is None else limit
-    labelled = read_labelled(data, config, auditors or asked, rows, part=part, seen=seen)
+    labelled = read_labelled(data, config, auditors or asked, rows, part=part, seen=seen, terminal=terminal)
     served = [role for role in auditors if any(item.serves(role) for item in labelled.items)]
     if not brief and any(len(item.reviews_for(role)) > 1 for item in labelled.items for role in served):
         others.setdefault(

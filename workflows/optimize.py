@@ -15,6 +15,7 @@ from decert.errors import BadReply, CallFailed, ConfigError, DecertError, InputE
 from decert.evaluation.labelled.reader import read_labelled
 from decert.folders.files import write_record
 from decert.folders.workshop import Workshop
+from decert.optimize.defaults import BUDGET, METHOD, ROWS
 from decert.optimize.methods import METHODS
 from decert.optimize.report import OptimizeReport
 from decert.optimize.splits import prompts_in, split
@@ -24,8 +25,6 @@ from decert.programs.gateway.gateway import Gateway
 from decert.programs.gateway.ledger import check_cap
 from decert.terminal import Terminal
 
-ROWS, BUDGET = 300, 600
-
 
 def optimize_prompt(
     role: str,
@@ -33,7 +32,7 @@ def optimize_prompt(
     out: str | PathLike[str],
     config: Config | None = None,
     *,
-    method: str = "gepa",
+    method: str = METHOD,
     budget: int = BUDGET,
     limit: int = ROWS,
     max_cost: float | None = None,
@@ -54,7 +53,7 @@ def optimize_prompt(
         raise InputError(f"budget: should be 1 or more, and is {budget}")
     check_cap(max_cost)
     seen, earlier = set(settings.program.seen if settings.program else ()), _earlier_program(path, config)
-    labelled = read_labelled(data, config, [name], limit)
+    labelled = read_labelled(data, config, [name], limit, terminal=terminal)
     parts = split(labelled, config.seed, seen)
     helpers: list[RoleName] = [] if method == "bootstrap" else ["reflection"]
     if name in ("judge", "analyzer") and any(item.serves("analyzer") for item in labelled.items):

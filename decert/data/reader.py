@@ -9,20 +9,20 @@ from typing import Any, NamedTuple, TypeVar
 
 from decert.data import rollouts
 from decert.data.downloads import pair_set_named
+from decert.data.faults import Faults
 from decert.data.lines import Rows
 from decert.data.mapping import known_names, mapped
 from decert.data.pool import Pool
 from decert.data.reading import Reading
 from decert.data.shapes import to_pools
 from decert.data.source import Data, source_name, source_rows
-from decert.errors import InputError, Misread, TooLarge
+from decert.errors import InputError
 from decert.records import located
 from decert.terminal import Terminal
 
 Checked = TypeVar("Checked")
 
 _ID_LENGTH = 16
-_MOST_LISTED, _MOST_COUNTED = 20, 1000
 _OUR_FILES = ("pools.jsonl", "held-out.jsonl")
 
 
@@ -52,14 +52,13 @@ class Reader:
 
     def __init__(self, data: Data, split: str | None, reading: Reading, terminal: Terminal | None = None) -> None:
         self._data, self._split, self._reading = data, split, reading_for(data, reading)
-        self._terminal = terminal or Terminal(quiet=True)
-        self._faults: list[str] = []
+        self._faults = Faults(source_name(data), reading.skip_bad_rows, terminal)
         self._places: dict[str, str] = {}
         self._made: Counter[str] = Counter()
 
     @property
     def skipped(self) -> Counter[str]:
-        return +Counter(bad_rows=len(self._faults))
+        return self._faults.skipped
 
     def checked(self, check: Callable[[Row], Checked]) -> Iterator[Checked]:
         """What `check` makes of each row. A fault that it finds in a field makes the row a bad one."""
@@ -70,26 +69,21 @@ class Reader:
                     row = mapped(source, self._reading)
                     found = [check(Row(place, self._named(pool, place), row)) for pool in to_pools(row, place)]
             except InputError as error:
-                self._note(error)
+                self._faults.note(error)
                 continue
             is_empty = False
             yield from found
-        if self._faults and (is_empty or not self._reading.skip_bad_rows):
-            raise self._refusal(can_skip=not is_empty)
-        if is_empty:
-            raise InputError(f"{source_name(self._data)}: there are no rows")
-        if self._faults:
-            self._terminal.say_once(f"Skipping {len(self._faults):,} bad rows:\n{self._listed()}")
+        self._faults.settle(is_empty)
 
     def _rows(self) -> Rows:
-        rows = source_rows(self._data, self._split, known_names(self._reading), self._note)
+        rows = source_rows(self._data, self._split, known_names(self._reading), self._faults.note)
         if not (first := next(rows, None)):
             return iter(())
         rows = chain([first], rows)
         if not rollouts.is_rollout(first[1]):
             return rows
         of_the_pairs, self._reading = self._reading, self._reading.unmapped
-        return rollouts.joined(rows, of_the_pairs, self._note)
+        return rollouts.joined(rows, of_the_pairs, self._faults.note)
 
     def _named(self, pool: Pool, place: str) -> Pool:
         if (name := pool.id) is None:
@@ -101,31 +95,3 @@ class Reader:
             raise InputError(f"{place}: id: {name!r} is also the id of {self._places[name]}")
         self._places[name] = place
         return pool
-
-    def _note(self, fault: InputError) -> None:
-        if isinstance(fault, Misread):
-            raise fault
-        self._faults.append(str(fault))
-        if not self._reading.skip_bad_rows and (isinstance(fault, TooLarge) or len(self._faults) >= _MOST_COUNTED):
-            raise self._refusal(can_skip=True, more="at least ")
-
-    def _refusal(self, can_skip: bool, more: str = "") -> InputError:
-        if len(self._faults) == 1:
-            return InputError(self._faults[0] + (" (--skip-bad-rows goes on without it)" if can_skip else ""))
-        advice = "\nMend them, or give --skip-bad-rows to go on without them." if can_skip else ""
-        return InputError(f"{more}{len(self._faults):,} rows are bad:\n{self._listed()}{advice}")
-
-    def _listed(self) -> str:
-        """One fault that many rows share, such as a missing column, is spelt out once."""
-        places: dict[str, list[str]] = {}
-        for fault in self._faults:
-            place, _, problem = fault.removeprefix(f"{source_name(self._data)}, ").partition(": ")
-            places.setdefault(problem, []).append(place)
-        lines = []
-        for problem, (first, *others) in list(places.items())[:_MOST_LISTED]:
-            rest = f" and {len(others) - _MOST_LISTED:,} more" if len(others) > _MOST_LISTED else ""
-            also = f"\n    The same in {', '.join(others[:_MOST_LISTED])}{rest}." if others else ""
-            lines.append(f"  {source_name(self._data)}, {first}: {problem}{also}")
-        return "\n".join(lines) + (
-            f"\n  and {len(places) - _MOST_LISTED:,} other faults" if len(places) > _MOST_LISTED else ""
-        )

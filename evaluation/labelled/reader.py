@@ -12,6 +12,7 @@ from decert.certificate.policy import BUILT_IN_POLICIES, Policy
 from decert.config.roles import RoleName
 from decert.config.settings import AUDITORS, Config
 from decert.data.downloads import HELPSTEER3
+from decert.data.faults import Faults
 from decert.data.files import json_lines
 from decert.data.mapping import known_names, mapped
 from decert.data.reader import reading_for
@@ -26,6 +27,7 @@ from decert.evaluation.labelled.own import PolicyOf, own_item
 from decert.evaluation.labelled.public import public_item
 from decert.evaluation.labelled.sheet_reader import sheet_rows
 from decert.records import digest, located
+from decert.terminal import Terminal
 
 Part = Literal["train", "validation", "test"]
 
@@ -58,6 +60,7 @@ def read_labelled(
     *,
     part: str | None = None,
     seen: Collection[str] = (),
+    terminal: Terminal | None = None,
 ) -> Labelled:
     """A seeded `limit` of the rows that serve one of the roles. None is the bundled sample. Prompts that are `seen`
     are left out."""
@@ -79,13 +82,13 @@ def read_labelled(
                 left_out["beyond_limit"] += 1
                 yield item
 
-    public = _public_name(data)
-    source = _public_items(public, config, left_out) if public else _own_items(data, config, name)
+    public, faults = _public_name(data), Faults(name, config.data.skip_bad_rows, terminal)
+    source = _public_items(public, config, left_out) if public else _own_items(data, config, name, faults)
     items = heapq.nsmallest(limit, wanted(source), key=lambda item: digest(config.seed, item.key))
     if not items:
         raise InputError(_why_none(name, roles, left_out))
     left_out["beyond_limit"] -= len(items)
-    return Labelled(name, items, +left_out)
+    return Labelled(name, items, left_out + faults.skipped)
 
 
 def _public_items(name: str, config: Config, left_out: Counter[str]) -> Iterator[Item]:
@@ -106,17 +109,21 @@ def _public_items(name: str, config: Config, left_out: Counter[str]) -> Iterator
             yield item
 
 
-def _own_items(data: Data | None, config: Config, name: str) -> Iterator[Item]:
+def _own_items(data: Data | None, config: Config, name: str, faults: Faults) -> Iterator[Item]:
     policy_of, labelled_by = config.policy_for, f"whoever labelled {name}"
     if data is None:
         rows, policy_of, labelled_by = json_lines(SAMPLE), _built_in_policy, "a model"
     else:
-        rows = _mapped_rows(data, reading_for(data, config.data))
+        rows = _mapped_rows(data, reading_for(data, config.data), faults)
     groups: dict[str, str] = {}
     for place, row in rows:
-        item = _item(place, row, policy_of, labelled_by)
-        if groups.setdefault(item.prompt_key, item.key) != item.key:
-            raise InputError(f"{place}: group: differs from that of an earlier row with the same prompt")
+        try:
+            item = _item(place, row, policy_of, labelled_by)
+            if groups.setdefault(item.prompt_key, item.key) != item.key:
+                raise InputError(f"{place}: group: differs from that of an earlier row with the same prompt")
+        except InputError as error:
+            faults.note(error)
+            continue
         # A forgotten -c would send private text to the hosted default.
         if not config.names_models and (others := item.audited_by - {config.maker(role) for role in AUDITORS}):
             raise InputError(
@@ -124,6 +131,7 @@ def _own_items(data: Data | None, config: Config, name: str) -> Iterator[Item]:
                 f"send it to {config.verifier.host}."
             )
         yield item
+    faults.settle(is_empty=not groups)
 
 
 def _item(place: str, row: Mapping[str, Any], policy_of: PolicyOf, labelled_by: str) -> Item:
@@ -140,17 +148,19 @@ def _public_name(data: Data | None) -> str | None:
     return name if name in sources.NAMES else None
 
 
-def _mapped_rows(data: Data, reading: Reading) -> Iterator[tuple[str, Any]]:
-    rows = source_rows(data, known=known_names(reading))
+def _mapped_rows(data: Data, reading: Reading, faults: Faults) -> Iterator[tuple[str, Any]]:
+    rows = source_rows(data, known=known_names(reading), on_bad=faults.note)
     if not (first := next(rows, None)):
         return
     if isinstance(first[1], Cells) and {"pair", "item"} <= first[1].keys():
         yield from sheet_rows(chain([first], rows))
         return
     for place, row in chain([first], rows):
-        with located(place):
-            row = mapped(row, reading)
-        yield place, row
+        try:
+            with located(place):
+                yield place, mapped(row, reading)
+        except InputError as error:
+            faults.note(error)
 
 
 def _built_in_policy(domain: str | None) -> Policy:
@@ -164,4 +174,4 @@ def _why_none(name: str, roles: Collection[RoleName], left_out: Counter[str]) ->
             "corrected, or marked as checked in a sheet from `decert check --export`."
         )
     reasons = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in left_out.items())
-    return f"{name}: no row is left ({reasons})" if left_out else f"{name}: there are no rows"
+    return f"{name}: no row is left ({reasons})"

@@ -1,11 +1,13 @@
 """The commands. Each imports its workflow late, so that --help answers at once."""
 
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
 from decert.workflows.cli import making, measuring, starting, using
 from decert.workflows.cli.output import plain_errors
+from decert.workflows.cli.settings import with_settings
 
 app = typer.Typer(
     help="Audit an LLM judge's reasons, and train a judge whose reasons hold.",
@@ -32,4 +34,19 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "demo": starting.demo,
 }
 for name, command in _COMMANDS.items():
-    app.command(name)(plain_errors()(command))
+    app.command(name)(plain_errors()(with_settings(command)))
+
+
+def _tell_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"decert {version('decert')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any(
+    _: Annotated[bool, typer.Option("--version", callback=_tell_version, help="Show it, and exit.")] = False,
+) -> None:
+    pass

@@ -7,48 +7,37 @@ import typer
 
 import decert
 from decert.errors import InputError
+from decert.optimize.defaults import BUDGET
 from decert.workflows.cli.options import (
     AsJson,
     Base,
     Budget,
-    Columns,
-    ConfigFile,
     Data,
     DryRun,
     Exhaustive,
     Gpus,
     Grammar,
-    Labels,
     Limit,
     MaxCost,
     MaxTokens,
     Measures,
-    Overrides,
-    Preset,
     RunOut,
     SampleMore,
-    SkipBadRows,
     SkipCheck,
     Split,
     Yes,
-    chosen_config,
-    reading,
 )
 from decert.workflows.cli.output import finish, finish_estimate, terminal
+from decert.workflows.cli.settings import DataSettings, Settings
 from decert.workflows.wording import describe_judge, describe_run
 
 
 def run(
+    settings: DataSettings,
     data: Data,
     out: RunOut = None,
-    config: ConfigFile = None,
-    preset: Preset = None,
-    overrides: Overrides = None,
-    columns: Columns = None,
-    label_meanings: Labels = None,
-    skip_bad_rows: SkipBadRows = False,
     labels: Annotated[str | None, typer.Option(metavar="DATA", help="First optimise the auditors on these.")] = None,
-    budget: Budget = 600,
+    budget: Budget = BUDGET,
     test: Annotated[str | None, typer.Option(metavar="DATA", help="Test on this, and on no held-out split.")] = None,
     holdout: Annotated[
         float | None, typer.Option(metavar="N", help="Pairs to test on, or a share. Default: 0.1.")
@@ -75,32 +64,26 @@ def run(
     from decert.folders.pipeline import PipelineFolder
     from decert.workflows.eval_wording import describe_evaluation
 
-    overrides = [*(overrides or []), *reading(columns, label_meanings, skip_bad_rows)]
-    settings = chosen_config(config, preset, overrides)
+    config = settings.config()
     scope: dict[str, Any] = {"exhaustive": exhaustive, "sample_more": sample_more, "limit": limit, "split": split}
     scope |= {"test": test, "holdout": holdout}
     if dry_run:
         terminal.say("This is the build. The check, an optimisation and --measure come on top.")
-        finish_estimate(decert.estimate_run(data, out, settings, **scope), as_json)
+        finish_estimate(decert.estimate_run(data, out, config, **scope), as_json)
     if out is None:
         raise InputError("Name the run folder, with -o RUN.")
     scope |= {"labels": labels, "budget": budget, "skip_check": skip_check, "keep_going": keep_going}
     scope |= {"outcome_only": outcome_only, "base": base, "serve": serve, "gpus": gpus}
     scope |= {"measures": measures or (), "max_tokens": max_tokens, "grammar": grammar}
-    summary = decert.run(data, out, settings, max_cost=max_cost, yes=yes, **scope)
+    summary = decert.run(data, out, config, max_cost=max_cost, yes=yes, **scope)
     terminal.say(describe_evaluation(summary.evaluation, PipelineFolder(out).evaluation.path))
     finish(summary, as_json, summary.evaluation.complete)
 
 
 def build(
+    settings: DataSettings,
     data: Data,
     out: RunOut = None,
-    config: ConfigFile = None,
-    preset: Preset = None,
-    overrides: Overrides = None,
-    columns: Columns = None,
-    label_meanings: Labels = None,
-    skip_bad_rows: SkipBadRows = False,
     exhaustive: Exhaustive = False,
     sample_more: SampleMore = False,
     limit: Limit = None,
@@ -112,34 +95,31 @@ def build(
     as_json: AsJson = False,
 ) -> None:
     """Sample, audit and select training data. A rerun resumes."""
-    overrides = [*(overrides or []), *reading(columns, label_meanings, skip_bad_rows)]
-    settings = chosen_config(config, preset, overrides)
+    config = settings.config()
     scope: dict[str, Any] = {"exhaustive": exhaustive, "sample_more": sample_more, "limit": limit, "split": split}
     if dry_run:
-        finish_estimate(decert.estimate(data, out, settings, **scope), as_json)
+        finish_estimate(decert.estimate(data, out, config, **scope), as_json)
     if out is None:
         raise InputError("Name the run folder, with -o RUN.")
-    summary = decert.build(data, out, settings, max_cost=max_cost, yes=yes, skip_check=skip_check, **scope)
+    summary = decert.build(data, out, config, max_cost=max_cost, yes=yes, skip_check=skip_check, **scope)
     terminal.say(describe_run(summary, out))
     finish(summary, as_json, summary.complete)
 
 
 def train(
+    settings: Settings,
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder from `decert build`.")],
     out: Annotated[Path, typer.Option("--out", "-o", metavar="JUDGE", help="The judge folder.")],
     base: Base = None,
     gpus: Gpus = None,
-    config: ConfigFile = None,
-    preset: Preset = None,
-    overrides: Overrides = None,
     as_json: AsJson = False,
 ) -> None:
     """Train a LoRA judge: SFT, then DPO. A rerun resumes."""
     from decert.folders.run import RunFolder
     from decert.training.ranks import rank
 
-    settings = chosen_config(config, preset, overrides, fallback=RunFolder(run).read_summary().training_settings)
-    summary = decert.train(run, out, settings, base=base, gpus=gpus)
+    config = settings.config(fallback=RunFolder(run).read_summary().training_settings)
+    summary = decert.train(run, out, config, base=base, gpus=gpus)
     if rank() == 0:  # under a launcher, every process gets here
         terminal.say(describe_judge(summary, out))
         finish(summary, as_json)

@@ -7,44 +7,32 @@ import typer
 
 import decert
 from decert.errors import InputError
+from decert.optimize.defaults import BUDGET, METHOD, ROWS
 from decert.workflows.cli.options import (
     LABELLED_HELP,
     ApiBase,
     AsJson,
     Budget,
-    Columns,
-    ConfigFile,
     Data,
     DryRun,
     Grammar,
-    Labels,
     Limit,
     MaxCost,
     MaxTokens,
     Measures,
-    Overrides,
-    Preset,
     RunOut,
-    SkipBadRows,
     Split,
     Yes,
-    chosen_config,
-    compared_config,
-    reading,
 )
 from decert.workflows.cli.output import finish, finish_estimate, terminal
+from decert.workflows.cli.settings import DataSettings, as_overrides
 from decert.workflows.wording import describe_audit
 
 
 def audit(
+    settings: DataSettings,
     data: Data,
     out: RunOut = None,
-    config: ConfigFile = None,
-    preset: Preset = None,
-    overrides: Overrides = None,
-    columns: Columns = None,
-    label_meanings: Labels = None,
-    skip_bad_rows: SkipBadRows = False,
     names: Annotated[
         tuple[str, str] | None, typer.Option(metavar="FIRST SECOND", help="What the judge calls the responses.")
     ] = None,
@@ -59,18 +47,18 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Find the verdicts of any judge that its reasons do not justify. A rerun resumes."""
-    overrides = [*(overrides or []), *reading(columns, label_meanings, skip_bad_rows, names=names, pairs=pairs)]
-    settings = chosen_config(config, preset, overrides)
+    config = settings.config(*as_overrides(names=names, pairs=pairs))
     if dry_run:
-        finish_estimate(decert.estimate_audit(data, out, settings, limit=limit, split=split), as_json)
+        finish_estimate(decert.estimate_audit(data, out, config, limit=limit, split=split), as_json)
     if out is None:
         raise InputError("Name the run folder, with -o RUN.")
-    summary = decert.audit(data, out, settings, limit=limit, split=split, max_cost=max_cost, yes=yes)
+    summary = decert.audit(data, out, config, limit=limit, split=split, max_cost=max_cost, yes=yes)
     terminal.say(describe_audit(summary, out))
     finish(summary, as_json, summary.complete)
 
 
 def evaluate(
+    settings: DataSettings,
     data: Data,
     judges: Annotated[
         list[str] | None,
@@ -80,12 +68,6 @@ def evaluate(
     out: Annotated[Path, typer.Option("--out", "-o", metavar="FOLDER", help="Where results and replies go.")] = Path(
         "decert-eval"
     ),
-    config: ConfigFile = None,
-    preset: Preset = None,
-    overrides: Overrides = None,
-    columns: Columns = None,
-    label_meanings: Labels = None,
-    skip_bad_rows: SkipBadRows = False,
     measures: Measures = None,
     limit: Limit = None,
     split: Split = None,
@@ -103,8 +85,7 @@ def evaluate(
     """Measure judges on a benchmark or on labelled pairs. A rerun resumes."""
     from decert.workflows.eval_wording import describe_evaluation
 
-    overrides = [*(overrides or []), *reading(columns, label_meanings, skip_bad_rows)]
-    common = data, judges or (), out, chosen_config(config, preset, overrides)
+    common = data, judges or (), out, settings.config()
     scope: dict[str, Any] = {"measures": measures or (), "limit": limit, "split": split, "keep_overlap": keep_overlap}
     scope |= {"api_base": api_base, "max_tokens": max_tokens, "grammar": grammar}
     if dry_run:
@@ -117,15 +98,11 @@ def evaluate(
 
 
 def check(
+    settings: DataSettings,
     data: Annotated[
         str | None, typer.Option("--data", metavar="DATA", help=f"{LABELLED_HELP} Default: the sample.")
     ] = None,
     out: Annotated[Path | None, typer.Option("--out", "-o", help="Default: decert-check, or labels.csv.")] = None,
-    config: ConfigFile = None,
-    preset: Preset = None,
-    overrides: Overrides = None,
-    columns: Columns = None,
-    label_meanings: Labels = None,
     role: Annotated[list[str] | None, typer.Option("--role", metavar="ROLE", help="Check only this role.")] = None,
     compare: Annotated[
         list[str] | None, typer.Option(metavar="SETUP", help="Also measure with 'KEY=VALUE ...' set.")
@@ -138,50 +115,44 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Are the models reachable, and good enough for their roles?"""
-    overrides = [*(overrides or []), *reading(columns, label_meanings)]
-    settings = chosen_config(config, preset, overrides)
+    config = settings.config()
     if export is not None:
         if data is None:
             raise InputError("Name the run whose rows to export, with --data RUN.")
         sheet = out or Path("labels.csv")
         terminal.say(
-            f"Wrote {decert.export_labels(data, export, sheet, settings):,} pairs to {sheet}. Correct the labels, and "
+            f"Wrote {decert.export_labels(data, export, sheet, config):,} pairs to {sheet}. Correct the labels, and "
             "put an x under `checked` on each pair that you have gone through. Then give it to check or optimize, as "
             "--data, with the run's config."
         )
         return
     from decert.workflows.check_wording import describe_check
 
-    others = {setup: compared_config(setup, config, preset, overrides) for setup in compare or []}
+    others = {setup: settings.compared(setup) for setup in compare or []}
     scope: dict[str, Any] = {"roles": role, "compare": others, "limit": limit, "part": part, "brief": brief}
     folder = out or Path("decert-check")
-    report = decert.check(data, folder, settings, max_cost=max_cost, **scope)
+    report = decert.check(data, folder, config, max_cost=max_cost, **scope)
     terminal.say(describe_check(report, folder))
     finish(report, as_json, report.passed)
 
 
 def optimize(
+    settings: DataSettings,
     role: Annotated[str, typer.Argument(metavar="ROLE", help="analyzer, verifier, matcher or judge.")],
     data: Annotated[str, typer.Option("--data", metavar="DATA", help=LABELLED_HELP)],
     out: Annotated[Path, typer.Option("--out", "-o", metavar="PROGRAM.json", help="Where the prompt is saved.")],
-    config: ConfigFile = None,
-    preset: Preset = None,
-    overrides: Overrides = None,
-    columns: Columns = None,
-    label_meanings: Labels = None,
-    method: Annotated[str, typer.Option(metavar="NAME", help="gepa, mipro or bootstrap.")] = "gepa",
-    budget: Budget = 600,
-    limit: Annotated[int, typer.Option(metavar="N", help="Take a seeded subset of the rows.")] = 300,
+    method: Annotated[str, typer.Option(metavar="NAME", help="gepa, mipro or bootstrap.")] = METHOD,
+    budget: Budget = BUDGET,
+    limit: Annotated[int, typer.Option(metavar="N", help="Take a seeded subset of the rows.")] = ROWS,
     max_cost: MaxCost = None,
     as_json: AsJson = False,
 ) -> None:
     """Tune a role's prompt against labels. A rerun resumes."""
     from decert.workflows.check_wording import describe_optimization
 
-    overrides = [*(overrides or []), *reading(columns, label_meanings)]
-    settings = chosen_config(config, preset, overrides)
+    config = settings.config()
     report = decert.optimize_prompt(
-        role, data, out, settings, method=method, budget=budget, limit=limit, max_cost=max_cost
+        role, data, out, config, method=method, budget=budget, limit=limit, max_cost=max_cost
     )
     terminal.say(describe_optimization(report, out))
     finish(report, as_json)

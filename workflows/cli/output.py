@@ -1,8 +1,10 @@
 """How a command ends: its result, or one clear message."""
 
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 import typer
@@ -49,3 +51,9 @@ def finish(result: "Record", as_json: bool, complete: bool = True) -> NoReturn:
 def finish_estimate(estimate: "Estimate", as_json: bool) -> NoReturn:
     terminal.say(describe_estimate(estimate))
     finish(estimate, as_json)
+
+
+def finish_writing(what: str, path: Path, as_json: bool) -> None:
+    terminal.say(f"Wrote {what} to {path}.")
+    if as_json:
+        print_json(json.dumps({"path": str(path)}))

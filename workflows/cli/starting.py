@@ -8,44 +8,33 @@ import typer
 import decert
 from decert.workflows.cli.options import (
     AsJson,
-    Columns,
-    ConfigFile,
     Data,
-    Labels,
     Limit,
-    Overrides,
-    Preset,
-    SkipBadRows,
     Split,
-    chosen_config,
-    reading,
 )
-from decert.workflows.cli.output import finish, print_json, terminal
+from decert.workflows.cli.output import finish, finish_writing, print_json
+from decert.workflows.cli.settings import DataSettings, Preset
 
 
 def inspect(
+    settings: DataSettings,
     data: Data,
-    config: ConfigFile = None,
-    preset: Preset = None,
-    overrides: Overrides = None,
-    columns: Columns = None,
-    label_meanings: Labels = None,
-    skip_bad_rows: SkipBadRows = False,
     limit: Limit = None,
     split: Split = None,
+    _: Annotated[bool, typer.Option("--json", help="The rows are JSON either way.")] = False,
 ) -> None:
     """Print the rows that a build would take, as JSON Lines."""
-    overrides = [*(overrides or []), *reading(columns, label_meanings, skip_bad_rows)]
-    for pool in decert.inspect(data, chosen_config(config, preset, overrides), limit=limit, split=split):
+    for pool in decert.inspect(data, settings.config(), limit=limit, split=split):
         print_json(pool.to_json())
 
 
 def init(
     out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="Where to write it.")] = Path("decert.yaml"),
     preset: Preset = None,
+    as_json: AsJson = False,
 ) -> None:
     """Write a commented config."""
-    terminal.say(f"Wrote {decert.init(out, preset=preset)}.")
+    finish_writing("the config", decert.init(out, preset=preset), as_json)
 
 
 def demo(

@@ -10,13 +10,14 @@ from decert.data.source import Data
 from decert.errors import InputError
 from decert.evaluation.labelled.reader import read_labelled
 from decert.folders.workshop import Workshop
+from decert.optimize.defaults import ROWS
 from decert.optimize.splits import split
 from decert.records import digest
 from decert.terminal import Terminal
 from decert.workflows.check import check
 from decert.workflows.check_wording import verdicts
 from decert.workflows.gate import standings
-from decert.workflows.optimize import ROWS, optimize_prompt
+from decert.workflows.optimize import optimize_prompt
 from decert.workflows.pipeline.setting import Setting
 
 # The matcher scores the analyzer, so it comes first.

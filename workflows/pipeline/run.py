@@ -17,6 +17,7 @@ from decert.evaluation.judges.report import EvalReport
 from decert.folders.judge import JudgeFolder, JudgeSummary
 from decert.folders.pipeline import PipelineFolder
 from decert.folders.summary import RunSummary
+from decert.optimize.defaults import BUDGET
 from decert.programs.gateway.cast import cast_of, check_access
 from decert.programs.gateway.ledger import check_cap
 from decert.programs.judging.seat import Decoding
@@ -27,7 +28,6 @@ from decert.stored import read_record
 from decert.terminal import Terminal
 from decert.workflows.estimate import estimate
 from decert.workflows.evaluate import evaluate
-from decert.workflows.optimize import BUDGET
 from decert.workflows.pipeline.building import Order, build_stages
 from decert.workflows.pipeline.setting import Setting
 from decert.workflows.pipeline.split import Split, split_of
