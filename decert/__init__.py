@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from decert.config.settings import Config as Config
     from decert.errors import DecertError as DecertError
     from decert.errors import InputError as InputError
+    from decert.evaluation.auditors.report import CheckReport as CheckReport
     from decert.evaluation.judges.report import EvalReport as EvalReport
-    from decert.evaluation.report import CheckReport as CheckReport
     from decert.folders.audit import AuditSummary as AuditSummary
     from decert.folders.judge import JudgeSummary as JudgeSummary
     from decert.folders.summary import RunSummary as RunSummary
@@ -55,7 +55,7 @@ _HOMES = {
     "Auditor": "programs.auditing.auditor",
     "Certificate": "certificate.form",
     "CertificateReward": "training.rewards.certificate_reward",
-    "CheckReport": "evaluation.report",
+    "CheckReport": "evaluation.auditors.report",
     "Config": "config.settings",
     "DecertError": "errors",
     "Estimate": "building.estimate",

@@ -1,1 +1,1 @@
-"""How good the auditors are: labelled data, the measures, and the check that takes them."""
+"""How good the auditors and the judges are, against labelled data."""

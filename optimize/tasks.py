@@ -11,7 +11,8 @@ from decert.certificate.parser import Invalid, parse_certificate
 from decert.config.roles import RoleName
 from decert.config.settings import Config
 from decert.errors import CallFailed, InputError
-from decert.evaluation import agreement, issue_match
+from decert.evaluation import issue_match
+from decert.evaluation.auditors import agreement
 from decert.evaluation.intervals import Counts, Statistic, share
 from decert.evaluation.labelled.item import Item, Review
 from decert.evaluation.labelled.reader import Part

@@ -9,7 +9,7 @@ import pytest
 import decert
 from decert.data.source import SAMPLE
 from decert.optimize.guard import Aborted
-from decert.workflows.wording import describe_audit
+from decert.workflows.wording.of_runs import describe_audit
 from tests.helpers import (
     CENT_A_REPLY,
     block,

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import decert
-from decert.evaluation.report import CONFIGURED
+from decert.evaluation.auditors.report import CONFIGURED
 from tests.helpers import issue, labelled, pair, write_lines
 from tests.oracle import compact
 from tests.sample_auditors import SampleOracle, always, coin, guessing

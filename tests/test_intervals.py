@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from decert.evaluation.agreement import balanced_accuracy
+from decert.evaluation.auditors.agreement import balanced_accuracy
 from decert.evaluation.intervals import figure_of, gain_of, share
 
 RATE = share("yes", "no")

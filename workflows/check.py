@@ -11,12 +11,12 @@ from decert.config.settings import AUDITORS, ROLES, Config, role_named
 from decert.data.reader import read_rows
 from decert.data.source import Data
 from decert.errors import InputError
-from decert.evaluation.check_page import check_page
-from decert.evaluation.endpoints import probe_all
-from decert.evaluation.examination import Examination, Plan, cast_for, plan_for
+from decert.evaluation.auditors.endpoints import probe_all
+from decert.evaluation.auditors.examination import Examination, Plan, cast_for, plan_for
+from decert.evaluation.auditors.page import check_page
+from decert.evaluation.auditors.report import CONFIGURED, CheckReport, EndpointReport
 from decert.evaluation.labelled.reader import read_labelled
 from decert.evaluation.labelled.sheet_export import write_sheet
-from decert.evaluation.report import CONFIGURED, CheckReport, EndpointReport
 from decert.folders.files import write_record, write_text
 from decert.folders.run import RunFolder
 from decert.folders.workshop import Workshop
@@ -134,6 +134,6 @@ def _write(report: CheckReport, folder: Workshop) -> None:
     write_record(folder.path / "check.json", report)
     (figure := folder.path / "perturbations.png").unlink(missing_ok=True)
     if report.perturbations:
-        from decert.evaluation.perturbation_plot import plot  # matplotlib takes a second to import
+        from decert.evaluation.auditors.plot import plot  # matplotlib takes a second to import
 
         plot(report.perturbations, figure)

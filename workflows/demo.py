@@ -19,8 +19,8 @@ from decert.folders.summary import RunSummary
 from decert.records import Record
 from decert.terminal import Terminal
 from decert.workflows.build import build
-from decert.workflows.eval_wording import describe_evaluation
-from decert.workflows.wording import describe_run
+from decert.workflows.wording.of_evaluation import describe_evaluation
+from decert.workflows.wording.of_runs import describe_run
 
 # What fits in a few minutes on two cores.
 _LIVE_POOLS, _HELD_OUT = 4, 2

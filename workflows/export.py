@@ -10,7 +10,7 @@ from decert.evaluation.judges.report import EvalReport
 from decert.folders.judge import JudgeFolder, JudgeSummary
 from decert.stored import read_record
 from decert.training.model_card import model_card
-from decert.workflows.wording import listed
+from decert.workflows.wording.parts import listed
 
 
 def export(

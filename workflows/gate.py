@@ -7,8 +7,8 @@ from decert.building.intake import Intake
 from decert.config.roles import RoleName
 from decert.config.settings import AUDITORS, Config
 from decert.errors import DecertError, NotAsked
-from decert.evaluation.examination import Examination, cast_for, plan_for, standing_of
-from decert.evaluation.identity import standing_key
+from decert.evaluation.auditors.examination import Examination, cast_for, plan_for, standing_of
+from decert.evaluation.auditors.identity import standing_key
 from decert.evaluation.labelled.reader import read_labelled
 from decert.folders.call_store import CallStore
 from decert.folders.standings import Standing, recall

@@ -15,7 +15,7 @@ from decert.data.sifting import Entry, check_limit, sift
 from decert.data.source import Data
 from decert.data.spool import spooling
 from decert.terminal import Terminal
-from decert.workflows.wording import listed
+from decert.workflows.wording.parts import listed
 
 _POOL = TypeAdapter(Pool)
 

@@ -9,7 +9,7 @@ from decert.folders.call_store import CallStore
 from decert.folders.workshop import Workshop
 from decert.programs.gateway.cast import Cast
 from decert.terminal import Terminal
-from decert.workflows.wording import describe_estimate, estimated_total
+from decert.workflows.wording.of_runs import describe_estimate, estimated_total
 
 _ASKS_ABOVE_USD = 20
 _ASKS_ABOVE_UNPRICED_TOKENS = 10_000_000  # of a hosted model: $20 at a middling price

@@ -29,7 +29,7 @@ from decert.workflows.cli.options import (
 )
 from decert.workflows.cli.output import finish, finish_estimate, terminal
 from decert.workflows.cli.settings import DataSettings, Settings
-from decert.workflows.wording import describe_judge, describe_run
+from decert.workflows.wording.of_runs import describe_judge, describe_run
 
 
 def run(
@@ -62,7 +62,7 @@ def run(
 ) -> None:
     """Hold out, optimise, check, build, train and evaluate. A rerun resumes."""
     from decert.folders.pipeline import PipelineFolder
-    from decert.workflows.eval_wording import describe_evaluation
+    from decert.workflows.wording.of_evaluation import describe_evaluation
 
     config = settings.config()
     scope: dict[str, Any] = {"exhaustive": exhaustive, "sample_more": sample_more, "limit": limit, "split": split}

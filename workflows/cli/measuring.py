@@ -26,7 +26,7 @@ from decert.workflows.cli.options import (
 )
 from decert.workflows.cli.output import finish, finish_estimate, terminal
 from decert.workflows.cli.settings import DataSettings, as_overrides
-from decert.workflows.wording import describe_audit
+from decert.workflows.wording.of_runs import describe_audit
 
 
 def audit(
@@ -83,7 +83,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Measure judges on a benchmark or on labelled pairs. A rerun resumes."""
-    from decert.workflows.eval_wording import describe_evaluation
+    from decert.workflows.wording.of_evaluation import describe_evaluation
 
     common = data, judges or (), out, settings.config()
     scope: dict[str, Any] = {"measures": measures or (), "limit": limit, "split": split, "keep_overlap": keep_overlap}
@@ -126,7 +126,7 @@ def check(
             "--data, with the run's config."
         )
         return
-    from decert.workflows.check_wording import describe_check
+    from decert.workflows.wording.of_check import describe_check
 
     others = {setup: settings.compared(setup) for setup in compare or []}
     scope: dict[str, Any] = {"roles": role, "compare": others, "limit": limit, "part": part, "brief": brief}
@@ -148,7 +148,7 @@ def optimize(
     as_json: AsJson = False,
 ) -> None:
     """Tune a role's prompt against labels. A rerun resumes."""
-    from decert.workflows.check_wording import describe_optimization
+    from decert.workflows.wording.of_check import describe_optimization
 
     config = settings.config()
     report = decert.optimize_prompt(

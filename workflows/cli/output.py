@@ -11,7 +11,7 @@ import typer
 
 from decert.errors import DecertError
 from decert.terminal import Terminal
-from decert.workflows.wording import describe_estimate
+from decert.workflows.wording.of_runs import describe_estimate
 
 if TYPE_CHECKING:
     from decert.building.estimate import Estimate

@@ -24,7 +24,7 @@ from decert.workflows.cli.options import (
 )
 from decert.workflows.cli.output import finish, finish_estimate, finish_writing, print_json, terminal
 from decert.workflows.cli.settings import DataSettings, Settings
-from decert.workflows.wording import describe_judging
+from decert.workflows.wording.of_runs import describe_judging
 
 JudgeArgument = Annotated[Path, typer.Argument(metavar="JUDGE", help="A judge folder from `decert train`.")]
 

@@ -15,10 +15,10 @@ from decert.optimize.splits import split
 from decert.records import digest
 from decert.terminal import Terminal
 from decert.workflows.check import check
-from decert.workflows.check_wording import verdicts
 from decert.workflows.gate import standings
 from decert.workflows.optimize import optimize_prompt
 from decert.workflows.pipeline.setting import Setting
+from decert.workflows.wording.of_check import verdicts
 
 # The matcher scores the analyzer, so it comes first.
 _ORDER: tuple[RoleName, ...] = ("verifier", "matcher", "analyzer")

@@ -21,7 +21,7 @@ from decert.workflows.pipeline import auditors
 from decert.workflows.pipeline.setting import Setting
 from decert.workflows.pipeline.split import Split
 from decert.workflows.spending import confirm_cost, store_to_rehearse
-from decert.workflows.wording import describe_run
+from decert.workflows.wording.of_runs import describe_run
 
 # A few pools fail on every try, such as those beyond a model's context.
 _TOLERATED_FAILURES = 0.05

@@ -32,7 +32,7 @@ from decert.workflows.pipeline.building import Order, build_stages
 from decert.workflows.pipeline.setting import Setting
 from decert.workflows.pipeline.split import Split, split_of
 from decert.workflows.train import anchored, check_gpus, train
-from decert.workflows.wording import describe_judge
+from decert.workflows.wording.of_runs import describe_judge
 
 
 class PipelineSummary(Record):

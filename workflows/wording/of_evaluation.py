@@ -5,7 +5,7 @@ from pathlib import Path
 
 from decert.evaluation.judges.report import HEADLINE, Comparison, EvalReport, JudgeReport
 from decert.figure import Figure
-from decert.workflows.wording import by_role, columns, listed, some_of, table
+from decert.workflows.wording.parts import by_role, columns, listed, some_of, table
 
 # Gains are put in words for these. eval.json has one for every measure.
 _COMPARED = (*HEADLINE[::2], "official", "quality", "checklist_average_precision", "evidence_adaptation")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure as Canvas
 
+from decert.evaluation.auditors.perturbations import SCORES
 from decert.evaluation.bars import draw_bars
-from decert.evaluation.perturbations import SCORES
 from decert.figure import Figure
 
 _PANELS = {"Single scores": SCORES[:3], "Their means": SCORES[3:]}

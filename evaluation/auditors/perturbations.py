@@ -6,9 +6,9 @@ from decert.certificate import scores
 from decert.certificate.form import Certificate
 from decert.config.settings import Config
 from decert.errors import InvalidJudgment
-from decert.evaluation.edits import HARMLESS, edits_of, original_of
+from decert.evaluation.auditors.edits import HARMLESS, edits_of, original_of
+from decert.evaluation.auditors.selection_agreement import assessed
 from decert.evaluation.labelled.item import Item
-from decert.evaluation.selection_agreement import assessed
 from decert.programs.auditors import Auditors
 from decert.programs.gateway.loop import all_of
 

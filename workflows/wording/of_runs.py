@@ -1,27 +1,22 @@
-"""Summaries in words, for the terminal."""
+"""A build, an audit, a training, a judging and an estimate in words."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import mean
 from typing import TYPE_CHECKING
 
 from decert.terminal import dollars
+from decert.workflows.wording.parts import by_role, columns, listed, some_of, table
 
 if TYPE_CHECKING:
     from decert.building.estimate import Estimate
     from decert.folders.audit import AuditSummary
     from decert.folders.judge import JudgeSummary, StageSummary
     from decert.folders.standings import Standing
-    from decert.folders.summary import Failure, RunSummary, Usage
+    from decert.folders.summary import Failure, RunSummary
     from decert.workflows.judge import JudgingSummary
 
-_FAILURES_SHOWN = 3
 _LABEL_KINDS = {"issues": "pools", "support": "judgments", "matches": "judgments"}
-
-
-def listed(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in Counter(counts).most_common()) or "none"
 
 
 def describe_run(summary: "RunSummary", folder: Path) -> str:
@@ -101,33 +96,10 @@ def describe_judging(summary: "JudgingSummary", path: Path) -> str:
     return "\n".join([*lines, *_shortfalls(summary.failures, "pairs")])
 
 
-def table(rows: Iterable[tuple[str, str]]) -> str:
-    return "\n".join(f"{name:<12} {value}" for name, value in rows)
-
-
-def columns(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def some_of(failures: Sequence["Failure"]) -> list[str]:
-    return [f"  {failure.id}: {failure.reason}" for failure in failures[:_FAILURES_SHOWN]]
-
-
-def by_role(usage: Mapping[str, "Usage"]) -> list[tuple[str, str]]:
-    return [(role.replace("_", " ").capitalize(), _spent(used)) for role, used in usage.items()] or [("Calls", "none")]
-
-
 def _standing(role: str, standing: "Standing | None") -> str:
     if standing is None:
         return f"the {role} is unchecked, so its labels may be noise. Run `decert check`."
     return f"the {role}'s verdict is {standing.verdict}, on labels by {standing.labelled_by}: {standing.reason}"
-
-
-def _spent(usage: "Usage") -> str:
-    cost = dollars(usage.usd)
-    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-    return f"{usage.calls:,} calls, {usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out, {cost}"
 
 
 def _stage(stage: "StageSummary") -> str:

@@ -6,7 +6,7 @@ from contextlib import closing
 from decert.calls import ChatRequest, Reply, ReplyForm
 from decert.config.roles import RoleName, RoleSettings, VerifierSettings
 from decert.errors import BadReply, DecertError, NotAsked
-from decert.evaluation.report import EndpointReport
+from decert.evaluation.auditors.report import EndpointReport
 from decert.folders.call_store import CallStore
 from decert.programs.gateway.cast import PROBE, Cast
 from decert.programs.gateway.gateway import Gateway

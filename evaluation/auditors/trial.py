@@ -5,7 +5,7 @@ from typing import Any
 
 from decert.config.roles import RoleName
 from decert.config.settings import Config
-from decert.evaluation.agreement import match_agreement, support_agreement
+from decert.evaluation.auditors.agreement import match_agreement, support_agreement
 from decert.evaluation.intervals import Counts, summed
 from decert.evaluation.issue_match import paired_issues
 from decert.evaluation.labelled.item import Item

@@ -7,16 +7,16 @@ from typing import Any
 from decert.config.roles import RoleName
 from decert.config.settings import AUDITORS, Config
 from decert.errors import CallFailed
-from decert.evaluation import perturbations
-from decert.evaluation.edits import EDITS
-from decert.evaluation.identity import identity_of, standing_key
+from decert.evaluation.auditors import perturbations
+from decert.evaluation.auditors.edits import EDITS
+from decert.evaluation.auditors.identity import identity_of, standing_key
+from decert.evaluation.auditors.report import CONFIGURED, RoleReport
+from decert.evaluation.auditors.selection_agreement import selects_alike
+from decert.evaluation.auditors.trial import Trial
+from decert.evaluation.auditors.verdicts import figures_of, is_decidable, verdict_on
 from decert.evaluation.intervals import figure_of, share
 from decert.evaluation.labelled.item import Item
 from decert.evaluation.labelled.reader import Labelled
-from decert.evaluation.report import CONFIGURED, RoleReport
-from decert.evaluation.selection_agreement import selects_alike
-from decert.evaluation.trial import Trial
-from decert.evaluation.verdicts import figures_of, is_decidable, verdict_on
 from decert.figure import Figure
 from decert.folders.call_store import CallStore
 from decert.folders.standings import Standing, remember

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from decert.config.roles import RoleName
 from decert.config.settings import AUDITORS
-from decert.evaluation.report import CONFIGURED, CheckReport, RoleReport
+from decert.evaluation.auditors.report import CONFIGURED, CheckReport, RoleReport
 from decert.folders.summary import Usage
 from decert.optimize.report import OptimizeReport
 from decert.terminal import dollars
-from decert.workflows.wording import by_role, columns, listed, some_of, table
+from decert.workflows.wording.parts import by_role, columns, listed, some_of, table
 
 
 def describe_check(report: CheckReport, folder: Path) -> str:

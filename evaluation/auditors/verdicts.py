@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from decert.config.roles import RoleName
-from decert.evaluation import agreement, issue_match
+from decert.evaluation import issue_match
+from decert.evaluation.auditors import agreement
+from decert.evaluation.auditors.trial import Trial
 from decert.evaluation.intervals import Statistic, figure_of, gain_of
 from decert.evaluation.labelled.item import Item
-from decert.evaluation.trial import Trial
 from decert.figure import Figure
 from decert.folders.standings import Verdict
 

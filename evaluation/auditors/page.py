@@ -6,8 +6,8 @@ from typing import Any
 from decert.building.conclusion import reached
 from decert.certificate.labels import is_no, support_value
 from decert.config.settings import AUDITORS
+from decert.evaluation.auditors.report import CONFIGURED, CheckReport
 from decert.evaluation.labelled.item import Item, Review
-from decert.evaluation.report import CONFIGURED, CheckReport
 from decert.folders.rows import ScoredClaim
 from decert.report import panels
 from decert.report.gallery import Gallery

@@ -1,0 +1,1 @@
+"""The check of the auditors: their endpoints, their measures and their verdicts."""
