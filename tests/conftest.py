@@ -1,6 +1,5 @@
 import os
 import socket
-import sys
 
 import pytest
 from hypothesis import settings
@@ -8,7 +7,8 @@ from typer.testing import CliRunner
 
 import decert
 from decert.workflows.cli.app import app
-from tests.helpers import ROOT, labelled, read_lines
+from tests import stand_in_vllm
+from tests.helpers import labelled, read_lines
 from tests.stand_in import StandIn
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
@@ -89,9 +89,6 @@ def free_port():
 @pytest.fixture
 def vllm(tmp_path, monkeypatch):
     """Puts a stand-in for the `vllm` command on the path. Gives a function that lists its starts and stops."""
-    (program := tmp_path / "bin/vllm").parent.mkdir()
-    program.write_text(f'#!/bin/sh\nPYTHONPATH="{ROOT}" exec "{sys.executable}" -m tests.stand_in_vllm "$@"\n')
-    program.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", f"{stand_in_vllm.installed(tmp_path / 'bin')}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     return lambda: read_lines(tmp_path / "vllm-events.jsonl")

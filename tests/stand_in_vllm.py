@@ -10,6 +10,16 @@ from pathlib import Path
 from tests.stand_in import StandIn
 
 
+def installed(folder):
+    folder.mkdir()
+    root = Path(__file__).parent.parent
+    (folder / "vllm").write_text(
+        f'#!/bin/sh\nPYTHONPATH="{root}" exec "{sys.executable}" -m tests.stand_in_vllm "$@"\n'
+    )
+    (folder / "vllm").chmod(0o755)
+    return folder
+
+
 def note(**event):
     with Path("vllm-events.jsonl").open("a") as events:
         print(json.dumps({"judges": len(list(Path().rglob("judge.json"))), **event}), file=events)

@@ -59,11 +59,12 @@ def audited(truth, config=BASE, fails=lambda question: False):
             if fails(question):
                 work.failures |= dict.fromkeys(question.judgments or work.parsed, "It failed.")
             elif question.role == "analyzer":
-                work.update(issues=truth.issues)
+                work.update(work.pool.model_copy(update={"issues": truth.issues}))
             for index in () if fails(question) else question.judgments:
                 kind = LABELS[question.role]
                 assert getattr(work.judgments[index], kind) is None
-                work.update_judgment(index, **{kind: getattr(truth.judgments[index], kind)})
+                labels = {kind: getattr(truth.judgments[index], kind)}
+                work.update_judgment(index, work.judgments[index].model_copy(update=labels))
     return work, rounds
 
 

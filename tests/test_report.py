@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 import decert
 from decert.data.source import SAMPLE
 from decert.report import gallery
-from tests.helpers import block, certificate, issue, judgment, labelled, pair
+from tests.helpers import block, certificate, issue, judgment, labelled, pair, read_lines
 from tests.stand_in import verdict_of
 
 MARKUP = '</script><img src=x onerror="document.title=1"><b id=mine>{{ 7 * 7 }}&amp;<!--'
@@ -115,6 +115,20 @@ def test_an_evaluation_and_a_check_have_their_pages(opened, server, configure):
     page.select_option("#kind", "false yes")
     expect(page.locator(".pool")).to_contain_text("The labels say that this does not hold.")
     assert "The verifier is rated fail" in page.inner_text("body")
+
+
+def test_an_evaluation_shows_the_audit_of_each_certificate_that_it_measured(opened, configure):
+    rows = [{"prompt": f"Question {number}?", "chosen": "good", "rejected": "poor"} for number in range(6)]
+    decert.evaluate(rows, out="eval", config=configure(), measures=["certificate"])
+    audits = [row["audit"] for row in read_lines(next(Path("eval").glob("verdicts-*")))]
+    assert {each["swapped"] for each in audits} == {False, True}
+    page = opened("eval")
+    expect(page.locator(".panel", has_text="Scores by judge model").locator(".bins")).to_have_count(4)
+    for row, audit in zip(page.locator(".row").all(), audits, strict=True):
+        row.evaluate("it => it.open = true")
+        audited = row.locator(".judgment").nth(int(audit["swapped"]))
+        expect(audited.locator("ol li.yes")).to_have_count(3)
+        assert "covered by 2" in audited.inner_text() and row.locator(".chip.yes", has_text="picks A").count() == 2
 
 
 def test_the_skew_of_the_pairs_is_counted(run):

@@ -1,7 +1,10 @@
 import asyncio
+import json
 import math
+import os
 import runpy
 import sys
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -12,6 +15,7 @@ import decert
 from decert.data.pool import Judgment
 from decert.training.rewards.tournament import standings
 from tests.helpers import ROOT, block, certificate, pair, read_lines
+from tests.processes import process_for
 from tests.stand_in import error, replies, verdict_of
 
 
@@ -50,6 +54,24 @@ def test_completions_are_ranked_within_their_prompt_and_copies_are_judged_once(s
     completions = ["xxx", "yyyyyy", "x", "xx", "yyyyy", "<think>A long thought.</think> x", "z"]
     assert reward(prompts=prompts, completions=completions, trainer_state=None) == [1, 1, 0, 0.5, 0, 0, 0.5]
     assert len(server.calls) == 2 * (3 + 1)
+
+
+def reward_as_one_of_two(rank, port, config, batch):
+    os.environ |= {"RANK": str(rank), "WORLD_SIZE": "2"}
+    torch.distributed.init_process_group("gloo", f"tcp://127.0.0.1:{port}", rank=rank, world_size=2)
+    Path(f"rewards-{rank}.json").write_text(json.dumps(decert.JudgeReward(config=config, store="store")(*batch)))
+
+
+def test_a_group_that_is_spread_over_two_processes_is_ranked_whole_and_once(server, configure, free_port):
+    server.answer, port = prefers_longer, free_port()
+    batches = (["One?", "One?", "Two?"], ["xxx", "x", "y"]), (["One?", "Two?", "Two?"], ["xx", "yyy", "yy"])
+    workers = [process_for(reward_as_one_of_two, rank, port, configure(), batches[rank]) for rank in (0, 1)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join(120)
+    assert [json.loads(Path(f"rewards-{rank}.json").read_text()) for rank in (0, 1)] == [[1, 0, 0], [0.5, 1, 0.5]]
+    assert len(server.calls) == 2 * (3 + 3)
 
 
 @pytest.mark.parametrize("size", [4, 13])

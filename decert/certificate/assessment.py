@@ -25,6 +25,7 @@ class Assessment(NamedTuple):
     decision_support: Interval
     quality: Interval
     verification: Verification | None
+    matches: Sequence[Match] | None
 
 
 def assess(
@@ -56,7 +57,7 @@ def assess(
         most = scores.coverage(issues, matches, validity)
         coverage = _exactly(most) if verification else Interval(0, most)
     low, high = (scores.quality(soundness[end], coverage[end], decision_support[end], aggregation) for end in (0, 1))
-    return Assessment(soundness, coverage, decision_support, Interval(low, high), verification)
+    return Assessment(soundness, coverage, decision_support, Interval(low, high), verification, matches)
 
 
 def may_conflict(certificate: Certificate) -> bool:

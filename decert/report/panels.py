@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from decert.building.skew import UNNAMED
 from decert.certificate.scores import SCORES
@@ -59,18 +60,18 @@ class Distributions:
 
     def add(self, rows: Iterable[ScoreRow], domain: str) -> None:
         for row in rows:
-            groups = self._by["judge model"][row.model or UNNAMED], self._by["domain"][domain]
-            for name in SCORES:
-                if (score := getattr(row, name)) is not None:
-                    for group in groups:
-                        group[name].add(score)
+            self.add_scores(row.model or UNNAMED, domain, vars(row))
+
+    def add_scores(self, model: str, domain: str, scores: Mapping[str, Any]) -> None:
+        for name in SCORES:
+            if (score := scores.get(name)) is not None:
+                self._by["judge model"][model][name].add(score)
+                self._by["domain"][domain][name].add(score)
 
     def panels(self, note: str | None = None) -> list[Panel]:
         panels = []
         for title, groups in self._by.items():
-            largest = sorted(
-                (name for name in groups if groups[name]), key=lambda name: -sum(groups[name]["soundness"].bins)
-            )
+            largest = sorted(groups, key=lambda name: -sum(groups[name]["soundness"].bins))
             rows: list[list[Cell]] = [
                 [name, *(groups[name][score] for score in SCORES)] for name in sorted(largest[:_MOST_GROUPS])
             ]

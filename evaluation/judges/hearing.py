@@ -8,12 +8,14 @@ from pathlib import Path
 
 from decert.building.estimate import Estimate
 from decert.calls import ChatRequest
+from decert.certificate.scores import SCORES
 from decert.errors import CallFailed
 from decert.evaluation.judges.cases import Docket, Material
 from decert.evaluation.judges.outcome import Outcome, Showing
 from decert.evaluation.judges.rationale import Examiner, roles_for
 from decert.folders.call_store import CallStore
 from decert.folders.files import writing
+from decert.folders.rows import AuditRow
 from decert.programs.estimate.guesses import Guesses
 from decert.programs.estimate.rehearsal import Rehearsal
 from decert.programs.gateway.cast import PROBE, Cast, check_prices, hosts_notice, probing
@@ -24,6 +26,12 @@ from decert.programs.judging.ruling import Ruling, rule
 from decert.programs.judging.seat import Seat
 from decert.programs.stream import in_order
 from decert.terminal import Terminal
+
+
+class AuditedRuling(Ruling):
+    """`audit` is that of the certificate whose reasons were measured."""
+
+    audit: AuditRow | None = None
 
 
 class Hearings:
@@ -90,21 +98,23 @@ class Hearings:
 class _Hearing:
     def __init__(self, seat: Seat, measures: Sequence[str], gateway: Replay) -> None:
         self._juror = Juror(seat, gateway)
-        examiner = Examiner(self._juror, gateway)
-        self._measures = [getattr(examiner, name) for name in measures]
+        self._examiner, self._measures = Examiner(self._juror, gateway), measures
 
-    async def heard(self, material: Material) -> tuple[Ruling, Outcome]:
+    async def heard(self, material: Material) -> tuple[AuditedRuling, Outcome]:
         pool = material.pool
         [original], [swapped] = await self._juror.in_both_orders(pool)
         rates: dict[str, tuple[float, float]] = {
             "valid_certificates": (sum(not (each.invalid or each.failure) for each in (original, swapped)), 2)
         }
         shown = pool.in_hash_order() if pool.unordered else pool
-        first, problem = original if shown is pool else swapped, None
+        first, problem, audit = original if shown is pool else swapped, None, None
         for measure in () if first.failure else self._measures:
             try:
-                rates |= await measure(shown, first, material.checklist)
+                if measure != "certificate":
+                    rates |= await getattr(self._examiner, measure)(shown, first, material.checklist)
+                elif audit := await self._examiner.audited(shown, first):
+                    rates |= {name: (getattr(audit, name) or 0, 1) for name in SCORES}
             except CallFailed as failure:
                 problem = str(failure)
         outcome = Outcome(original.verdict, swapped.verdict, rates, original.failure or swapped.failure, problem)
-        return rule(pool.id, [original, swapped]), outcome
+        return AuditedRuling(**vars(rule(pool.id, [original, swapped])), audit=audit), outcome

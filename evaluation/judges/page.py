@@ -1,19 +1,24 @@
 """The report of an evaluation."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from decert.building.skew import Leanings
 from decert.data.files import json_lines
+from decert.data.pool import Judgment, Pool
 from decert.evaluation.judges.cases import Case, Docket
 from decert.evaluation.judges.outcome import Outcome, Showing
 from decert.evaluation.judges.report import HEADLINE, EvalReport
 from decert.figure import Figure
+from decert.folders.rows import AuditRow
 from decert.report import panels
 from decert.report.gallery import Gallery
 from decert.report.page import page
 from decert.report.panels import Cell, Meter, Panel
-from decert.report.views import JudgmentView, PoolView
+from decert.report.views import JudgmentView, PoolView, scored_view
 
 
 def evaluation_page(report: EvalReport, docket: Docket, showings: Sequence[Showing]) -> str:
@@ -23,19 +28,16 @@ def evaluation_page(report: EvalReport, docket: Docket, showings: Sequence[Showi
     shown = sorted(exhibit.item for exhibit in gallery.exhibits())
     materials = docket.materials({docket.cases[index].row for index in shown})
     pools = {index: material.pool for index, material in zip(shown, materials, strict=True)}
-    texts = [_texts(each, pools) for each in showings]
+    rulings = [_rulings(each, pools) for each in showings]
 
     def view(index: int) -> PoolView:
-        views = []
-        for showing, said in zip(showings, texts, strict=True):
-            outcome = showing.outcomes[index]
-            for swapped, verdict in zip((False, True), outcome[:2], strict=True):
-                text = said.get((index, swapped))
-                views.append(JudgmentView(showing.name, verdict, swapped, "Judge", outcome.failure, text=text))
-        return PoolView(pools[index], views)
+        views = (
+            _views(each, index, said.get(index, {}), pools[index]) for each, said in zip(showings, rulings, strict=True)
+        )
+        return PoolView(pools[index], list(chain.from_iterable(views)))
 
     failures = [failure for judge in report.judges for failure in (*judge.failures, *judge.unmeasured)]
-    top = [*_figure_panels(report), _skew_panel(docket.cases, showings)]
+    top = [*_figure_panels(report), *_score_panels(docket.cases, showings), _skew_panel(docket.cases, showings)]
     top += [panels.counts_panel("Where the pairs went", {"evaluated": report.pairs, **report.left_out})]
     top += [panels.cost_panel(report.usage, "Cost of this run")]
     return page("Evaluation", report.data, panels.warnings({}, failures, None), top, gallery, view)
@@ -99,11 +101,30 @@ def _kinds(case: Case, outcomes: Sequence[Outcome]) -> Iterator[str]:
         yield "right in both orders"
 
 
-def _texts(showing: Showing, wanted: Container[int]) -> Mapping[tuple[int, bool], str]:
+def _rulings(showing: Showing, wanted: Container[int]) -> dict[int, Any]:
     """Outside verdicts have none."""
     rulings = json_lines(Path(showing.verdicts)) if "valid_certificates" in showing.outcomes[0].rates else ()
-    chosen = ((index, ruling) for index, (_, ruling) in enumerate(rulings) if index in wanted)
-    return {(index, each["swapped"]): each["text"] for index, ruling in chosen for each in ruling["opinions"]}
+    return {index: ruling for index, (_, ruling) in enumerate(rulings) if index in wanted}
+
+
+def _views(showing: Showing, index: int, ruling: Mapping[str, Any], pool: Pool) -> Iterator[JudgmentView]:
+    outcome, audit = showing.outcomes[index], ruling.get("audit")
+    texts = {each["swapped"]: each["text"] for each in ruling.get("opinions", ())}
+    for swapped, verdict in zip((False, True), outcome[:2], strict=True):
+        view = JudgmentView(showing.name, remark=outcome.failure, text=texts.get(swapped))
+        if audit and audit["swapped"] == swapped:
+            view = scored_view(AuditRow(**audit), Judgment(text=texts[swapped]), pool)
+        yield replace(view, name=showing.name, verdict=verdict, swapped=swapped, part="Judge")
+
+
+def _score_panels(cases: Sequence[Case], showings: Sequence[Showing]) -> list[Panel]:
+    distributions = panels.Distributions()
+    for showing in showings:
+        for case, outcome in zip(cases, showing.outcomes, strict=True):
+            distributions.add_scores(
+                showing.name, case.domain, {name: rate for name, (rate, _) in outcome.rates.items()}
+            )
+    return distributions.panels()
 
 
 def _meter(figure: Figure | None) -> Cell:

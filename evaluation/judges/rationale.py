@@ -1,19 +1,21 @@
 """The measures of a judge's reasons (Table 3, Figures 4 and 5). docs/evaluation.md defines them."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 
+from decert.building.conclusion import known_scores, reached
 from decert.certificate.form import Certificate, Claim
 from decert.certificate.labels import NEARER_TO_ONE, ReferenceIssue, is_no
 from decert.certificate.parser import Invalid
-from decert.certificate.scores import SCORES
 from decert.config.roles import RoleName
 from decert.config.settings import AUDITORS
 from decert.data.pool import Judgment, Pool
 from decert.errors import CallFailed, InputError
 from decert.evaluation.issue_match import Pairing, paired_claims
 from decert.evaluation.judges.outcome import Rates
+from decert.folders.rows import AuditRow
 from decert.programs import roles
 from decert.programs.audit import Audit
 from decert.programs.gateway.bound_model import BoundModel
@@ -49,12 +51,20 @@ class Examiner:
         self._audit, model = Audit(self._config, gateway), BoundModel(gateway, "examiner", self._config.examiner)
         self._flaw_finder, self._editor = roles.FlawFinderRole(model), roles.EditorRole(model)
 
-    async def certificate(self, pool: Pool, opinion: Opinion, _: Sequence[ReferenceIssue]) -> Rates:
+    async def audited(self, pool: Pool, opinion: Opinion) -> AuditRow | None:
+        """None for a pair with no issue."""
         if not (issues := await self._audit.issues_of(pool)):
-            return {}
+            return None
         judgment = Judgment(text=opinion.text or "", finish_reason=opinion.finish_reason)
         [found] = await self._audit.assessed(pool, [judgment], issues)
-        return {name: (0 if isinstance(found, Invalid) else getattr(found, name).low, 1) for name in SCORES}
+        row: dict[str, Any] = {"id": pool.id, "judgment": 0, "model": None, "form": "certificate"}
+        row |= {"swapped": opinion.swapped, "verdict": opinion.verdict}
+        if isinstance(found, Invalid):
+            return AuditRow(**row, status="invalid", reason=found.reason)
+        certificate = opinion.certificate(self._config.policy_for(pool.domain))
+        assert certificate and found.verification and found.matches is not None
+        row |= known_scores(certificate, found) | {"quality": found.quality.low, "margin": found.verification.margin}
+        return AuditRow(**row, status="scored", issues=reached(issues, found.matches, found.verification.validity))
 
     async def checklist(self, pool: Pool, opinion: Opinion, checklist: Sequence[ReferenceIssue]) -> Rates:
         if not checklist:
