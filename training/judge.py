@@ -1,5 +1,6 @@
 """Trains a judge from a run folder: SFT, then DPO against the SFT model."""
 
+import atexit
 import gc
 import os
 import shutil
@@ -21,7 +22,7 @@ from decert.terminal import Terminal
 from decert.training import logs
 from decert.training.examples import Examples, read_examples
 from decert.training.job import Job
-from decert.training.ranks import rank, wait_for_all, world_size
+from decert.training.ranks import leave, rank, wait_for_all, world_size
 from decert.training.readiness import require_trainable
 from decert.training.stage import Stage
 from decert.training.trainers import dpo_trainer, sft_trainer
@@ -87,6 +88,7 @@ def _join_the_others(terminal: Terminal) -> None:
         terminal.say(f"No GPU is visible, so the {world_size()} processes train on the CPU.")
     models.require_devices(int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
     PartialState(cpu=on_cpu)
+    atexit.register(leave)
 
 
 def _provenance(keys: Mapping[str | None, str], source: str, *trained: Examples) -> Provenance | None:

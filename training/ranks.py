@@ -1,5 +1,6 @@
 """This process among those that train together. A launcher tells each its place through the environment."""
 
+import gc
 import os
 from typing import TypeVar
 
@@ -27,3 +28,12 @@ def from_all(item: Item) -> list[Item]:
 
 def wait_for_all() -> None:
     from_all(None)
+
+
+def leave() -> None:
+    """Before the process ends. A group's threads that are still at work then would abort it."""
+    import torch.distributed
+
+    gc.collect()  # a finished trainer holds the group
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
