@@ -3,8 +3,8 @@
 python benchmarks/commands.py [--pairs FILE] [--sizes 10 2777 120000 long] [--only NAME...] [--no-functions]
 
 The pairs of FILE are repeated, each with a prompt of its own. `long` is 100 conversations of 200 turns. Work that asks
-or trains a model on every row, and the Python functions, are timed up to --most-slow rows. A function's time leaves out
-the imports.
+a model about every row, and the Python functions, are timed up to --most-asked rows. Whole trainings are timed up to
+--most-trained rows. A function's time leaves out the imports.
 """
 
 import argparse
@@ -30,11 +30,12 @@ from tests.stand_in import StandIn
 
 
 class Task(NamedTuple):
-    """`function` takes the output's path. With `until`, the command is stopped once that file has content."""
+    """`function` takes the output's path. `pace` says what each row costs. With `until`, the command is stopped once
+    that file has content."""
 
     words: str
     function: Callable | None = None
-    is_slow: bool = False
+    pace: str = "reads"
     until: str | None = None
 
 
@@ -47,6 +48,8 @@ def serve(_):
         pass
 
 
+_ONE_STEP = "--set train.save_steps=1 --set train.sft.batch_size=1"
+_FIRST_CHECKPOINT = "checkpoints/sft/checkpoint-1/trainer_state.json"
 TASKS = {
     "inspect": Task("inspect pairs.jsonl", lambda _: sum(1 for _ in decert.inspect("pairs.jsonl", quiet=True))),
     "build --dry-run": Task("build pairs.jsonl --dry-run", lambda _: decert.estimate("pairs.jsonl")),
@@ -61,18 +64,17 @@ TASKS = {
         "optimize judge --data pairs.jsonl --budget 100 --limit 50 -o OUT",
         quiet("optimize_prompt", "judge", "pairs.jsonl", budget=100, limit=50),
     ),
-    "train, first step": Task(
-        "train built -o OUT --set train.save_steps=1", until="OUT/checkpoints/sft/checkpoint-1/trainer_state.json"
-    ),
-    "build": Task("build pairs.jsonl -o OUT --skip-check", quiet("build", "pairs.jsonl", skip_check=True), True),
-    "audit": Task("audit pairs.jsonl -o OUT", quiet("audit", "pairs.jsonl"), True),
-    "eval": Task("eval pairs.jsonl -o OUT", quiet("evaluate", "pairs.jsonl"), True),
-    "judge": Task("judge pairs.jsonl -o OUT", quiet("judge_file", "pairs.jsonl"), True),
-    "train": Task("train built -o OUT", quiet("train", "built"), True),
+    "train, first step": Task(f"train built -o OUT {_ONE_STEP}", until=f"OUT/{_FIRST_CHECKPOINT}"),
+    "run, first step": Task(f"run pools.jsonl -o OUT {_ONE_STEP}", until=f"OUT/judge/{_FIRST_CHECKPOINT}"),
+    "build": Task("build pairs.jsonl -o OUT --skip-check", quiet("build", "pairs.jsonl", skip_check=True), "asks"),
+    "audit": Task("audit pairs.jsonl -o OUT", quiet("audit", "pairs.jsonl"), "asks"),
+    "eval": Task("eval pairs.jsonl -o OUT", quiet("evaluate", "pairs.jsonl"), "asks"),
+    "judge": Task("judge pairs.jsonl -o OUT", quiet("judge_file", "pairs.jsonl"), "asks"),
+    "train": Task("train built -o OUT", quiet("train", "built"), "trains"),
     "run": Task(
         "run pairs.jsonl -o OUT --skip-check --max-tokens 8",
         quiet("run", "pairs.jsonl", skip_check=True, max_tokens=8),
-        True,
+        "trains",
     ),
 }
 # These take no rows.
@@ -157,7 +159,8 @@ def main():
     parser.add_argument("--pairs", type=Path, default=SAMPLE)
     parser.add_argument("--sizes", nargs="+", default=["10", "2777", "120000", "long"])
     parser.add_argument("--only", nargs="+", default=[*FIXED, *TASKS])
-    parser.add_argument("--most-slow", type=int, default=3000)
+    parser.add_argument("--most-asked", type=int, default=3000)
+    parser.add_argument("--most-trained", type=int, default=10)
     parser.add_argument("--no-functions", action="store_true")
     given = parser.parse_args()
     source = given.pairs.resolve()
@@ -168,14 +171,13 @@ def main():
             print(json.dumps({"task": name, **timed(FIXED[name], not given.no_functions)}), flush=True)
         for size in given.sizes:
             write_inputs(source, size)
-            is_small = size == "long" or int(size) <= given.most_slow
-            tasks = {
-                name: task for name, task in TASKS.items() if name in given.only and (is_small or not task.is_slow)
-            }
+            rows = 100 if size == "long" else int(size)
+            fits = {"reads": True, "asks": rows <= given.most_asked, "trains": rows <= given.most_trained}
+            tasks = {name: task for name, task in TASKS.items() if name in given.only and fits[task.pace]}
             if any(name.startswith("train") for name in tasks):
                 decert.build("pools.jsonl", "built", quiet=True)
             for name, task in tasks.items():
-                found = timed(task, is_small and not given.no_functions)
+                found = timed(task, fits["asks"] and not given.no_functions)
                 print(json.dumps({"task": name, "rows": size, **found}), flush=True)
 
 

@@ -18,7 +18,7 @@ from decert.data.reader import read_rows
 from decert.data.source import SAMPLE
 from decert.folders.rows import DpoRow
 from decert.programs.local import models
-from decert.training.examples import read_examples
+from decert.training.examples import Encoder
 
 MAX_NEW_TOKENS = 640
 
@@ -64,7 +64,9 @@ def main():
     }
 
     tokenizer = models.load_chat_tokenizer(judge.base)
-    pairs = {name: read_examples(work / name / "dpo.jsonl", DpoRow, tokenizer, 8192) for name in ("train", "held-out")}
+    pairs = {
+        name: Encoder(tokenizer).examples(work / name / "dpo.jsonl", DpoRow, 8192) for name in ("train", "held-out")
+    }
     gaps = {}
     for stage, adapter in (("dpo", work / "judge"), ("sft", work / "judge/sft")):
         # In fp32, since bf16's rounding is as large as a small change of margin.

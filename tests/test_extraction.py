@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from decert.auditing.extraction import Extraction, argument_of, check_extraction
+from decert.auditing.argument import argument_of
+from decert.auditing.extraction import Extraction, check_extraction
 from decert.auditing.prose import Prose, sentence_at
 from decert.certificate import scores
 from decert.certificate.form import Claim

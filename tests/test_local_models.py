@@ -62,7 +62,7 @@ def test_the_prompt_is_read_once_for_a_batch_of_samples(tiny_model):
         lambda _, inputs, __: shapes.append(tuple(inputs[0].shape))
     )
     assert len({reply.text for reply in generate(chat, 4).replies}) == 4
-    assert shapes[0] == (1, len(prompt_tokens(chat.decoder.tokenizer, MESSAGES)) - 1)
+    assert shapes[0] == (1, len(prompt_tokens(chat.decoder.tokenizer, [MESSAGES])[0]) - 1)
     assert set(shapes[1:]) == {(4, 1)}
 
 
@@ -83,7 +83,7 @@ def test_requests_that_wait_together_share_a_batch_and_get_what_each_gets_alone(
     together = asyncio.run(answer(*requests))
     assert widths == [3] + [6] * 12
     assert together == [asyncio.run(answer(request))[0] for request in requests]
-    prompt = torch.tensor([prompt_tokens(tokenizer, requests[0].messages)])
+    prompt = torch.tensor(prompt_tokens(tokenizer, [requests[0].messages]))
     mask = GrammarMask(chat.decoder.vocabulary, [requests[0].form])
     plain = tokenizer.decode(model.generate(prompt, max_new_tokens=12, logits_processor=[mask])[0, prompt.shape[1] :])
     assert (together[0].replies == [Reply(plain, "length")] * 2) == (temperature == 0)

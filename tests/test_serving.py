@@ -45,7 +45,7 @@ def test_a_folder_in_process_is_its_base_with_its_adapter_and_so_is_its_export(t
     row = next(row for row in read_lines(trained.parent / "run/sft.jsonl") if row["id"] == "p0")
     shown = PAIR if "<response_a>\ngood" in row["prompt"][-1]["content"] else (PAIR[0], PAIR[2], PAIR[1])
     tokenizer = AutoTokenizer.from_pretrained(tiny_model)
-    prompt = torch.tensor([models.prompt_tokens(tokenizer, row["prompt"])])
+    prompt = torch.tensor(models.prompt_tokens(tokenizer, [row["prompt"]]))
     model = PeftModel.from_pretrained(AutoModelForCausalLM.from_pretrained(tiny_model), trained)
     plain = tokenizer.decode(
         model.generate(input_ids=prompt, max_new_tokens=12)[0, prompt.shape[1] :], skip_special_tokens=True

@@ -13,7 +13,7 @@ from decert.config.training import TrainSettings
 from decert.folders.rows import DpoRow, SftRow
 from decert.programs.local import models
 from decert.training import stage
-from decert.training.examples import read_examples
+from decert.training.examples import Encoder
 from decert.training.trainers import dpo_trainer, sft_trainer
 from tests.helpers import labelled, read_lines, write_lines
 from tests.tiny_models import FAMILIES, save_chat_model, tokenizer_of
@@ -83,12 +83,12 @@ def tokenizer(tiny_model):
 
 @pytest.fixture(scope="module")
 def targets(built, tokenizer):
-    return read_examples(built / "sft.jsonl", SftRow, tokenizer, 8192)
+    return Encoder(tokenizer).examples(built / "sft.jsonl", SftRow, 8192)
 
 
 @pytest.fixture(scope="module")
 def pairs(built, tokenizer):
-    return read_examples(built / "dpo.jsonl", DpoRow, tokenizer, 8192)
+    return Encoder(tokenizer).examples(built / "dpo.jsonl", DpoRow, 8192)
 
 
 def test_sft_makes_the_targets_likelier(judge, tiny_model, targets):
@@ -120,7 +120,7 @@ def test_the_judge_folder_holds_one_adapter_with_its_prompt_and_policies(judge, 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_training_tokens_are_the_serving_prompt_then_the_reply_then_the_end_of_turn(family, built):
     tokenizer, row = tokenizer_of(family), read_lines(built / "sft.jsonl")[0]
-    prompt, reply = read_examples(built / "sft.jsonl", SftRow, tokenizer, 8192).rows[0]
+    prompt, reply = Encoder(tokenizer).examples(built / "sft.jsonl", SftRow, 8192).rows[0]
     served = tokenizer.apply_chat_template(row["prompt"], add_generation_prompt=True, enable_thinking=False)
     assert prompt.tolist() == served["input_ids"]
     assert tokenizer.decode(reply) == row["completion"][0]["content"] + tokenizer.eos_token

@@ -20,7 +20,7 @@ from decert.programs.local import models
 from decert.records import digest
 from decert.terminal import Terminal
 from decert.training import logs
-from decert.training.examples import Examples, read_examples
+from decert.training.examples import Encoder, Examples
 from decert.training.job import Job
 from decert.training.ranks import leave, rank, wait_for_all, world_size
 from decert.training.readiness import require_trainable
@@ -45,8 +45,9 @@ def train_judge(job: Job) -> JudgeSummary:
 
     tokenizer = require_trainable(settings, world_size())
     limit = min(settings.max_length, models.context_length(models.load_model_config(settings.base)))
-    targets = read_examples(run.sft, SftRow, tokenizer, limit)
-    pairs = read_examples(run.dpo, DpoRow, tokenizer, limit) if settings.dpo.epochs else Examples([], [])
+    encoder = Encoder(tokenizer)
+    targets = encoder.examples(run.sft, SftRow, limit)
+    pairs = encoder.examples(run.dpo, DpoRow, limit) if settings.dpo.epochs else Examples([], [])
     for path, examples in ((run.sft, targets), (run.dpo, pairs)):
         _tell_of_long_rows(path, examples, limit, terminal)
     if not targets.rows:

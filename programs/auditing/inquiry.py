@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Coroutine, Sequence
 from typing import Any
 
+from decert.auditing.argument import argument_of
 from decert.auditing.dossier import Dossier, Entry, under
-from decert.auditing.extraction import argument_of
 from decert.building.plan import in_calls
 from decert.certificate.form import Claim
 from decert.certificate.labels import support_value

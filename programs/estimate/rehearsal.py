@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Coroutine, Iterable, Mapping, Sequence
+from functools import cache
 from random import Random
 from typing import Any, Self, get_args
 
@@ -42,7 +43,7 @@ class Rehearsal(Replay):
         return cls(store, [row for row, roles in needs.items() if roles], most, paid)
 
     def take(self, guesses: Guesses, job: Coroutine[Any, Any, object]) -> None:
-        self._guesses, self._guessed = guesses, {}
+        self._guesses, self._guessed, self._tokens_in = guesses, {}, cache(prices.tokens_in)
         self.run(job)
 
     def estimate(self, pools: int) -> Estimate:
@@ -76,7 +77,7 @@ class Rehearsal(Replay):
         return {sample: reply for sample in call.samples if (reply := self._guessed.get((call.key, sample)))}
 
     def _count(self, call: Call, texts: Iterable[str]) -> None:
-        read = prices.input_tokens(call.request)
+        read = prices.input_tokens(call.request, self._tokens_in)
         written = sum(min(prices.tokens_in(text), call.settings.max_tokens) for text in texts)
         self._counts[call.role].update(calls=1, input_tokens=read, output_tokens=written)
         if price := prices.price_of(call.settings, in_batch=call.settings.batch and self._paid is not None):

@@ -9,7 +9,13 @@ import warnings
 os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
 os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
 
-import litellm as litellm
+_collects = gc.isenabled()
+gc.disable()  # a fifth of the import's time would go to looking for garbage
+try:
+    import litellm as litellm
+finally:
+    if _collects:
+        gc.enable()
 
 gc.freeze()  # every full collection would otherwise walk all that litellm loaded: a tenth of a build's CPU time
 litellm.suppress_debug_info = True

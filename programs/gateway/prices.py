@@ -1,12 +1,15 @@
 """What a request will cost, before it is sent."""
 
 import json
+import re
+from collections.abc import Callable
 from functools import cache
 
 from decert.calls import ChatRequest
 from decert.config.roles import Price, RoleSettings
 
 _BATCH_SHARE = 0.5
+_FIELD_START = re.compile(r"\n(?=<(?:conversation|response_a|claims)\w*>\n)")
 _TOKENS_A_MESSAGE = 4  # of the chat template
 
 
@@ -27,15 +30,16 @@ def input_bytes(request: ChatRequest) -> int:
     return len(_all_text(request).encode(errors="replace"))
 
 
-def input_tokens(request: ChatRequest) -> int:
-    return tokens_in(_all_text(request)) + _TOKENS_A_MESSAGE * len(request.messages)
-
-
 def tokens_in(text: str) -> int:
     """As GPT-4o counts them. Other models' counts are near enough for an estimate."""
     from decert.programs.gateway.litellm_setup import litellm
 
     return int(litellm.token_counter("gpt-4o", text=text))
+
+
+def input_tokens(request: ChatRequest, count: Callable[[str], int] = tokens_in) -> int:
+    """Field by field, so that a `count` with a memory reads a pair once for all its calls."""
+    return sum(map(count, _FIELD_START.split(_all_text(request)))) + _TOKENS_A_MESSAGE * len(request.messages)
 
 
 def _all_text(request: ChatRequest) -> str:

@@ -33,7 +33,7 @@ class LocalChat:
     async def complete(
         self, settings: RoleSettings, request: ChatRequest, count: int, address: str | None
     ) -> Completion:
-        tokens, context = models.prompt_tokens(self.decoder.tokenizer, request.messages), self.decoder.context
+        [tokens], context = models.prompt_tokens(self.decoder.tokenizer, [request.messages]), self.decoder.context
         if len(tokens) >= context:
             raise TooLong(f"the request has {len(tokens):,} tokens, and its context holds {context:,}")
         seeds = [int(digest(request.messages, sample)[:8], 16) for sample in request.samples[-count:]]

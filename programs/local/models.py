@@ -8,6 +8,7 @@ import torch
 import transformers
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from decert.calls import ChatMessages
 from decert.errors import ConfigError
 from decert.folders.judge import JudgeFolder
 
@@ -83,10 +84,10 @@ def context_length(model_config: Any) -> int:
     return int(getattr(model_config, "max_position_embeddings", 2**31))
 
 
-def prompt_tokens(tokenizer: Any, messages: list[dict[str, str]]) -> list[int]:
+def prompt_tokens(tokenizer: Any, conversations: list[ChatMessages]) -> list[list[int]]:
     """As vLLM makes them for our requests."""
-    encoded = tokenizer.apply_chat_template(messages, add_generation_prompt=True, enable_thinking=False)
-    return list(encoded["input_ids"])
+    options = {"add_generation_prompt": True, "enable_thinking": False, "tokenizer_kwargs": {"verbose": False}}
+    return list(tokenizer.apply_chat_template(conversations, **options)["input_ids"])
 
 
 def end_of_turn(tokenizer: Any) -> list[int]:

@@ -71,8 +71,9 @@ def _standings(auditors: Mapping[str, "Standing | None"]) -> list[tuple[str, str
 
 
 def estimated_total(estimate: "Estimate") -> str:
-    unknown = f" plus the unknown price of {' and '.join(estimate.unpriced)}" if estimate.unpriced else ""
-    return f"about {dollars(estimate.usd)}{unknown}"
+    unknown = [f"the unknown price of {' and '.join(estimate.unpriced)}"] if estimate.unpriced else []
+    known = [f"about {dollars(estimate.usd)}"] if estimate.usd or not unknown else []
+    return " plus ".join([*known, *unknown])
 
 
 def describe_estimate(estimate: "Estimate") -> str:
