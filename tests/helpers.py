@@ -1,5 +1,7 @@
 import gzip
 import json
+import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from decert.certificate.policy import BUILT_IN_POLICIES
 
 ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/**/README.md")]
 STEM = BUILT_IN_POLICIES["stem"]
 DATA_FILES = ("sft.jsonl", "dpo.jsonl", "scores.jsonl", "pools.jsonl")
 # Settings under which each of the stand-in's replies, of 10 tokens, is as long as it may be, and costs $0.01.
@@ -21,6 +24,12 @@ def shared(name):
     if not path.exists():
         pytest.skip(f"{name} is not in a shared/ folder beside the checkout")
     return path
+
+
+def documented(program):
+    """The words after it, in each command of the docs that runs it."""
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES).replace("\\\n", "")
+    return [shlex.split(words) for words in re.findall(rf"^\$ (?:\w+=\S+ )?{program} (.*)$", text, re.M)]
 
 
 def read_lines(path):

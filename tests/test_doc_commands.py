@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,9 +16,8 @@ from decert.config import loading
 from decert.data import downloads
 from decert.evaluation.labelled import sources
 from decert.folders.judge import JudgeFolder
-from tests.helpers import ROOT, labelled, pair, write_lines
+from tests.helpers import PAGES, ROOT, documented, labelled, pair, write_lines
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/**/README.md")]
 BLOCKS = [
     pytest.param(block, id=f"{page.stem}-{number}")
     for page in PAGES
@@ -133,3 +133,14 @@ def test_the_commands_run(block, workplace, server, tiny_model, cli):
         result = cli(*shlex.split(command.replace("--gpus 4", "")), *(["--dry-run"] if "--serve" in command else []))
         is_unfit = command.startswith("check") and "FAIL " in result.stderr and "Calls failed" not in result.stderr
         assert result.exit_code == int(is_unfit), f"{command}\n{result.stderr}"
+
+
+def test_accelerate_takes_its_options_and_the_module_its_words(workplace, cli):
+    """tests/test_training.py has it start the processes, on one machine."""
+    from accelerate.commands.launch import launch_command_parser
+
+    [words] = documented("accelerate launch")
+    given = launch_command_parser().parse_args(words)
+    assert given.module and find_spec(f"{given.training_script}.__main__")
+    workplace(shlex.join(given.training_script_args))
+    assert cli(*given.training_script_args).exit_code == 0

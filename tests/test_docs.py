@@ -8,9 +8,7 @@ from pathlib import Path
 import pytest
 
 import decert
-from tests.helpers import ROOT
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from tests.helpers import PAGES, ROOT
 
 
 def blocks(language):

@@ -54,6 +54,15 @@ def test_a_verdict_counts_without_a_valid_certificate(server, configure):
     assert (found["position_consistent_accuracy"], found["valid_certificates"]) == (1, 0)
 
 
+def test_replies_that_were_cut_off_before_a_verdict_are_counted(server, configure):
+    endings = {"Question 0": "length", "Question 1": "stop"}
+    server.answer = lambda call: next(
+        (replies("Hm", finish_reason=why) for key, why in endings.items() if key in call.prompt), None
+    )
+    [judge] = decert.evaluate(PAIRS, config=configure()).judges
+    assert (judge.no_verdict, judge.cut_off) == (4, 2)
+
+
 def test_a_failed_call_is_wrong_and_shown_until_a_rerun_mends_it(server, cli):
     server.answer = lambda call: error(400, "No.") if "Question 3" in call.prompt else None
     command = "eval", write_lines(Path("rows.jsonl"), PAIRS), "--judge", TWO[0], "--api-base", server.url, "--json"

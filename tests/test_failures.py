@@ -260,3 +260,14 @@ def test_a_server_that_spoils_30_percent_of_its_answers_gives_the_clean_result(
     assert any(decert.build(rows, run, config).complete for _ in range(6))
     assert data_files(run) == data_files(tmp_path / "clean")
     assert len(spoilt) >= 5
+
+
+def test_an_auditor_that_repeats_a_bad_reply_is_asked_again_with_sampling(server, configure, run):
+    def stuck_unless_it_samples(call):
+        return replies("No.") if call.role == "analyzer" and not call.body["temperature"] else None
+
+    server.answer = stuck_unless_it_samples
+    assert decert.build([pair()], run, configure()).complete
+    assert [call.body["temperature"] for call in server.calls_of("analyzer")] == [0, 0, 0.7]
+    assert not any(call.body["temperature"] for call in server.calls_of("verifier"))
+    assert decert.build([pair()], run, configure()).usage == {}

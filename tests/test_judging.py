@@ -139,7 +139,7 @@ def test_the_command_keeps_every_row_in_its_order_and_resumes(server, cli):
     result = cli("judge", write_lines(Path("rows.jsonl"), rows), *options)
     found = [(row["id"], row["status"]) for row in read_lines(Path("out.jsonl"))]
     assert found == [("p0", "decided"), ("again", "decided"), ("p1", "split"), ("p2", "failed")]
-    assert result.exit_code == 1 and "The two orders disagree on 1 pairs" in result.stderr
+    assert result.exit_code == 1 and "The two orders disagree on 1 pair." in result.stderr
     server.answer = lambda call: None
     assert json.loads(cli("judge", "rows.jsonl", *options, "--dry-run").stdout)["usage"]["judge"]["calls"] == 2
     result = cli("judge", "rows.jsonl", *options)

@@ -5,12 +5,13 @@ DECERT_TEST_VLLM="--dtype float32" pytest tests/test_real_vllm.py
 
 import os
 import shlex
+import subprocess
 
 import pytest
 
 import decert
 from decert.data.source import SAMPLE
-from tests.helpers import read_lines
+from tests.helpers import documented, read_lines
 
 pytestmark = pytest.mark.skipif("DECERT_TEST_VLLM" not in os.environ, reason="DECERT_TEST_VLLM is not set")
 
@@ -37,3 +38,11 @@ def test_train_serve_judge(run, free_port):
     with decert.serve(run / "judge", config=config, log="vllm.log") as server:
         judge = decert.Judge(run / "judge", config, api_base=server.api_base, grammar=True, max_tokens=2048)
         assert [each.invalid for each in judge("What is 17 * 6?", "102", "112").opinions] == [None, None]
+
+
+@pytest.mark.parametrize("words", documented("vllm serve"))
+def test_vllm_takes_the_options_in_the_docs(words, tmp_path, free_port):
+    """It gets as far as the model, which here is an empty folder."""
+    options = [word.replace("10.0.0.1", "127.0.0.1") for word in words[1:]]
+    command = ["vllm", "serve", tmp_path, *options, "--host", "127.0.0.1", "--port", str(free_port())]
+    assert "config.json" in subprocess.run(command, capture_output=True, text=True, timeout=300).stderr

@@ -311,3 +311,11 @@ def test_accelerate_launches_the_command(built, judge, tiny_model, free_port):
     assert together["history"][-1]["loss"] == pytest.approx(
         alone.history[-1]["loss"], abs=0.05 if HAS_FAST_BF16 else 1e-3
     )
+
+
+def test_a_run_with_no_target_says_why(run):
+    unsound = labelled()["judgments"][1:]
+    for row, why in ((labelled(judgments=unsound), "had quality 0"), (labelled(winner="B"), "1 all wrong")):
+        decert.build([row], run)
+        with pytest.raises(decert.InputError, match=why):
+            decert.train(run, "judge")

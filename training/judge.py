@@ -32,7 +32,7 @@ def train_judge(job: Job) -> JudgeSummary:
     """Every process runs this, and the first writes the folder."""
     run, folder, settings, seed = RunFolder(job.run), JudgeFolder(job.out), job.settings, job.seed
     built, terminal = run.read_summary(), Terminal(job.quiet or rank() > 0)
-    _join_the_others(terminal)
+    _join_the_others()
     shared = settings.base, settings.lora, settings.max_length, seed, *(["qlora"] if settings.qlora else [])
     sft = Stage("SFT", digest(shared, settings.sft, sha256_of(run.sft)), folder)
     dpo = Stage("DPO", digest(sft.recipe, settings.dpo, sha256_of(run.dpo)), folder)
@@ -43,7 +43,7 @@ def train_judge(job: Job) -> JudgeSummary:
     if finished and finished.dpo:
         return finished
 
-    tokenizer = require_trainable(settings, world_size())
+    tokenizer = require_trainable(settings, world_size(), terminal)
     limit = min(settings.max_length, models.context_length(models.load_model_config(settings.base)))
     encoder = Encoder(tokenizer)
     targets = encoder.examples(run.sft, SftRow, limit)
@@ -51,7 +51,7 @@ def train_judge(job: Job) -> JudgeSummary:
     for path, examples in ((run.sft, targets), (run.dpo, pairs)):
         _tell_of_long_rows(path, examples, limit, terminal)
     if not targets.rows:
-        raise InputError(f"{run.sft}: holds no target to train on. {run.summary} says where the rows went.")
+        raise InputError(f"{run.sft}: holds no target to train on.")
     keys = {row.pool.id: row.pool.prompt_key() for row in read_rows(run.pools)} if run.pools.exists() else {}
     wait_for_all()  # all have seen the folder as it was
 
@@ -82,13 +82,11 @@ def train_judge(job: Job) -> JudgeSummary:
     return summary
 
 
-def _join_the_others(terminal: Terminal) -> None:
+def _join_the_others() -> None:
     if world_size() == 1:
         return
-    if on_cpu := models.device().type == "cpu":
-        terminal.say(f"No GPU is visible, so the {world_size()} processes train on the CPU.")
     models.require_devices(int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
-    PartialState(cpu=on_cpu)
+    PartialState(cpu=models.device().type == "cpu")
     atexit.register(leave)
 
 

@@ -15,7 +15,7 @@ from decert.data.sifting import Entry, check_limit, sift
 from decert.data.source import Data
 from decert.data.spool import spooling
 from decert.terminal import Terminal
-from decert.workflows.wording.parts import listed
+from decert.workflows.wording.parts import counted, listed
 
 _POOL = TypeAdapter(Pool)
 
@@ -34,11 +34,11 @@ def inspect(
             spool.add(pool.exchanged() if pool.swapped and not pool.brings_work else pool)
         kept, dropped = sift(entries, limit, config.seed)
         dropped += reader.skipped
-        terminal.say(f"{len(kept):,} rows." + (f" Dropped: {listed(dropped)}." if dropped else ""))
+        terminal.say(f"{counted(len(kept), 'row')}." + (f" Dropped: {listed(dropped)}." if dropped else ""))
         yield from spool.rows(kept)
     if unlabelled := sum(entries[row].winner is None for row in kept):
         terminal.say(
-            f"{unlabelled:,} rows have no winner, which build and eval need. --column winner=NAME names its column."
+            f"No winner in {counted(unlabelled, 'row')}, and build and eval need one. --column winner=NAME names it."
         )
 
 

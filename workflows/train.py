@@ -10,10 +10,12 @@ from decert.errors import InputError, require_extra
 from decert.folders.files import holding
 from decert.folders.judge import JudgeFolder, JudgeSummary
 from decert.folders.run import RunFolder
+from decert.folders.summary import RunSummary
 from decert.terminal import Terminal
 from decert.training.job import Job
 from decert.training.launch import launch
 from decert.training.ranks import rank, world_size
+from decert.workflows.wording.parts import listed
 
 
 def train(
@@ -38,6 +40,8 @@ def train(
     for path in (source.sft, source.dpo):
         if not path.is_file():
             raise InputError(f"{path}: is missing. Run `decert build` again.")
+    if not source.sft.stat().st_size:
+        raise InputError(f"{source.sft}: holds no target to train on. {_why_none(built)}")
     if rank() == 0:
         folder.refuse_foreign_files()
     require_extra("train")
@@ -53,6 +57,15 @@ def train(
         from decert.training.judge import train_judge  # TRL takes seconds to import
 
         return train_judge(job)
+
+
+def _why_none(built: RunSummary) -> str:
+    if not built.counts.zero_quality_targets_left_out:
+        return f"The rows: {listed(built.counts.rows)}."
+    return (
+        "Every pool's best judgment had quality 0. `decert check` shows whether the verifier rejects true claims. To "
+        "train on them all the same, build with --set selection.keep_zero_quality=true."
+    )
 
 
 def check_gpus(gpus: int | None) -> None:

@@ -11,7 +11,7 @@ from decert.certificate.form import Argument, Claim, Side, Winner
 from decert.certificate.parser import Invalid
 from decert.certificate.policy import Policy, name_key
 
-_SUBJECT = re.compile(r"(?:[\w ]{1,20}, )?Response ([AB])\b")
+_SUBJECT = re.compile(r"(?:[\w ]{1,20}, )?(?:[Tt]he )?Response ([AB])\b")
 _ONLY_A_VERDICT = re.compile(r" is (the )?better( one| response| answer)?( overall)?\W*")
 _REASON = re.compile(r"\b(because|since|due to|given|as it)\b", re.I)
 

@@ -155,7 +155,7 @@ class RoleSettings(Record):
             raise ConfigError(
                 f"The {role} is {self.model}, but the environment variable {self.key_variable} is not set. Set it, or "
                 "choose a preset with --preset: openai (the default), vllm (your own server), paper (both), "
-                "cpu (no key and no server)."
+                "cpu (no key and no server). For any other server, put its model and api_base in decert.yaml."
             )
 
 

@@ -114,7 +114,9 @@ class _Hearing:
                     rates |= await getattr(self._examiner, measure)(shown, first, material.checklist)
                 elif audit := await self._examiner.audited(shown, first):
                     rates |= {name: (getattr(audit, name) or 0, 1) for name in SCORES}
-            except CallFailed as failure:
-                problem = str(failure)
-        outcome = Outcome(original.verdict, swapped.verdict, rates, original.failure or swapped.failure, problem)
+            except CallFailed as error:
+                problem = str(error)
+        failure = original.failure or swapped.failure
+        cut_off = sum(each.finish_reason == "length" and not each.verdict for each in (original, swapped))
+        outcome = Outcome(original.verdict, swapped.verdict, rates, failure, problem, cut_off)
         return AuditedRuling(**vars(rule(pool.id, [original, swapped])), audit=audit), outcome

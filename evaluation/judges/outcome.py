@@ -13,13 +13,14 @@ Rates = Mapping[str, tuple[float, float]]
 
 class Outcome(NamedTuple):
     """Both verdicts name the row's own responses. `failure` says why the judge gave none, and `problem` why a measure
-    of its reasons is missing."""
+    of its reasons is missing. `cut_off` counts the replies that reached `max_tokens` before a verdict."""
 
     verdict: Side | None
     swapped_verdict: Side | None
     rates: Rates = MappingProxyType({})
     failure: str | None = None
     problem: str | None = None
+    cut_off: int = 0
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ HEADLINE = ("accuracy", "swap_agreement", "position_consistent_accuracy", "offic
 
 class JudgeReport(Record):
     """`verdicts` is the file that has them. `no_verdict` counts replies, in either order, from which none could be
-    read. `failures` has the pairs for which none came, and `unmeasured` those whose reasons could not be measured.
-    `overlap` counts the pairs whose prompt it was trained on, and is None if that is not known. `weights` is the
-    digest of a trained judge's."""
+    read, and `cut_off` those of them that reached `max_tokens`. `failures` has the pairs for which none came, and
+    `unmeasured` those whose reasons could not be measured. `overlap` counts the pairs whose prompt it was trained on,
+    and is None if that is not known. `weights` is the digest of a trained judge's."""
 
     name: str
     weights: str | None
@@ -21,6 +21,7 @@ class JudgeReport(Record):
     figures: dict[str, Figure]
     by_domain: dict[str, dict[str, Figure]]
     no_verdict: int
+    cut_off: int = 0
     failures: list[Failure]
     unmeasured: list[Failure]
     overlap: int | None

@@ -50,6 +50,7 @@ def _judge_report(showing: Showing, cases: Sequence[Case], figures: dict[str, Fi
         figures=figures,
         by_domain=by_domain,
         no_verdict=sum(outcome[:2].count(None) for outcome in showing.outcomes if not outcome.failure),
+        cut_off=sum(outcome.cut_off for outcome in showing.outcomes if not outcome.failure),
         failures=[Failure(id=case.id, reason=outcome.failure) for case, outcome in paired if outcome.failure],
         unmeasured=[Failure(id=case.id, reason=outcome.problem) for case, outcome in paired if outcome.problem],
         overlap=showing.overlap,

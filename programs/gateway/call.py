@@ -10,6 +10,8 @@ from decert.errors import BadReply, DecertError, NotAsked
 from decert.folders.call_store import Asked
 from decert.programs.gateway.parameters import parameters_of
 
+_WHEN_STUCK = 0.7
+
 
 class Call(NamedTuple):
     """`samples` numbers the replies that are missing. `problem` is what was wrong with the last that came."""
@@ -24,6 +26,12 @@ class Call(NamedTuple):
     @property
     def asked(self) -> Asked:
         return Asked(self.key, self.role, self.settings.model, parameters_of(self.settings), self.samples)
+
+    def after(self, refused: Sequence[str]) -> "Call":
+        """An auditor that repeats a bad reply at temperature 0 would do so for ever, so its further tries sample."""
+        if self.request.form.schema and self.settings.temperature == 0 and len(set(refused)) < len(refused):
+            return self._replace(settings=self.settings.model_copy(update={"temperature": _WHEN_STUCK}))
+        return self
 
 
 def problem_with(reply: Reply, request: ChatRequest) -> str | None:

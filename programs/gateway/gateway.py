@@ -128,7 +128,7 @@ class Gateway(Replay):
             most = prices.most_usd(prices.price_of(settings), settings, call.request, len(call.samples))
             self.ledger.require(most)
             retries = 0 if settings.in_process else settings.retries
-            return await endpoint.persist(retries, partial(self._attempt, call, most))
+            return await endpoint.persist(retries, partial(self._attempt, call, most, []))
 
     async def _set_aside(self, call: Call, batches: Batches) -> NoReturn:
         if batches.had_bad_reply(call):
@@ -170,7 +170,9 @@ class Gateway(Replay):
                 except Unavailable as error:
                     raise error if isinstance(error, RateLimited) else EndpointError(str(error)) from None
 
-    async def _attempt(self, call: Call, most_usd: float, replica: Replica) -> dict[int, Reply]:
+    async def _attempt(self, call: Call, most_usd: float, refused: list[str], replica: Replica) -> dict[int, Reply]:
+        """`refused` gathers the bad replies to this call."""
+        call = call.after(refused)
         self._breaker.check((call.role, call.settings.model))
         self.ledger.require(most_usd)
         expected = prices.input_bytes(call.request) // _BYTES_A_TOKEN
@@ -189,6 +191,7 @@ class Gateway(Replay):
         answers = zip(call.samples, completion.replies, problems, strict=False)
         if good := {sample: reply for sample, reply, problem in answers if problem is None}:
             return good
+        refused += (reply.text for reply in completion.replies)
         raise BadReply(next(iter(problems), "the response held no reply"))
 
 

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator
 from email.utils import parsedate_to_datetime
+from urllib.parse import urlsplit
 
 from decert import errors
 from decert.config.roles import RoleSettings
@@ -35,7 +36,7 @@ def error_for(status: int, said: str, settings: RoleSettings) -> errors.DecertEr
     if status == 401:
         return errors.ConfigError(f"the key in {settings.key_variable} is missing or was not accepted: {said}")
     if status in (403, 404):
-        return errors.ConfigError(f"check its model, api_base and other settings: {said}")
+        return errors.ConfigError(f"check its model, api_base{_lacking_v1(settings)} and other settings: {said}")
     if status == 402 or any(sign in said for sign in ("insufficient_quota", "your current quota", "hard limit")):
         return errors.EndpointError(f"no quota is left: {said}")
     if status == 429 and "Request too large" not in said:  # OpenAI's words for one that exceeds a minute's tokens
@@ -47,6 +48,13 @@ def error_for(status: int, said: str, settings: RoleSettings) -> errors.DecertEr
     if status in (413, 429) or _TOO_LONG.search(said):
         return errors.TooLong(f"the request is too long for it: {said}")
     return errors.CallFailed(said)
+
+
+def _lacking_v1(settings: RoleSettings) -> str:
+    is_bare = (
+        settings.provider in ("openai", "hosted_vllm") and settings.address and not urlsplit(settings.address).path
+    )
+    return " (most end in /v1)" if is_bare else ""
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -85,7 +85,7 @@ def run(
         raise InputError("measure: no pair of the test has a checklist")
     scope, labels = Scope(exhaustive=exhaustive, sample_more=sample_more), labels and rereadable(labels)
     order = Order(parts, scope, limit, labels, budget, outcome_only, skip_check, keep_going)
-    base = _trainable(anchored(base or config.train.base), config, gpus or 1)
+    base = _trainable(anchored(base or config.train.base), config, setting)
 
     config = build_stages(setting, order, config, asks=max_cost is None and not yes)
 
@@ -143,12 +143,12 @@ def _check_early(
     setting.folder.refuse_foreign_files()
 
 
-def _trainable(base: str, config: Config, gpus: int) -> str:
+def _trainable(base: str, config: Config, setting: Setting) -> str:
     from decert.programs.local.models import require_devices
     from decert.training.readiness import require_trainable
 
-    require_devices(gpus)
-    require_trainable(config.train.model_copy(update={"base": base}), gpus)
+    require_devices(gpus := setting.gpus or 1)
+    require_trainable(config.train.model_copy(update={"base": base}), gpus, setting.terminal)
     return base
 
 

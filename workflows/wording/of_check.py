@@ -9,12 +9,12 @@ from decert.evaluation.auditors.report import CONFIGURED, CheckReport, RoleRepor
 from decert.folders.summary import Usage
 from decert.optimize.report import OptimizeReport
 from decert.terminal import dollars
-from decert.workflows.wording.parts import by_role, columns, listed, some_of, table
+from decert.workflows.wording.parts import by_role, columns, counted, listed, some_of, table
 
 
 def describe_check(report: CheckReport, folder: Path) -> str:
     left_out = f" Left out: {listed(report.left_out)}." if report.left_out else ""
-    parts = [f"{report.rows:,} rows of {report.data}, labelled by {report.labelled_by}.{left_out}"]
+    parts = [f"{counted(report.rows, 'row')} of {report.data}, labelled by {report.labelled_by}.{left_out}"]
     parts.append("\n".join(_endpoints(report)))
     for role in AUDITORS:
         if reports := [each for each in report.roles if each.role == role]:

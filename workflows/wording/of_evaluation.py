@@ -5,7 +5,7 @@ from pathlib import Path
 
 from decert.evaluation.judges.report import HEADLINE, Comparison, EvalReport, JudgeReport
 from decert.figure import Figure
-from decert.workflows.wording.parts import by_role, columns, listed, some_of, table
+from decert.workflows.wording.parts import by_role, columns, counted, listed, some_of, table
 
 # Gains are put in words for these. eval.json has one for every measure.
 _COMPARED = (*HEADLINE[::2], "official", "quality", "checklist_average_precision", "evidence_adaptation")
@@ -13,11 +13,12 @@ _COMPARED = (*HEADLINE[::2], "official", "quality", "checklist_average_precision
 
 def describe_evaluation(report: EvalReport, folder: Path) -> str:
     left_out = f" Left out: {listed(report.left_out)}." if report.left_out else ""
+    pairs, prompts = counted(report.pairs, "pair"), counted(report.prompts, "prompt")
     names = [judge.name for judge in report.judges]
     measures = dict.fromkeys(name for judge in report.judges for name in judge.figures)
     rows = [[report.label(name), *(_percent(judge.figures.get(name)) for judge in report.judges)] for name in measures]
     parts = [
-        f"{report.pairs:,} pairs of {report.data}, on {report.prompts:,} prompts, in both orders.{left_out}",
+        f"{pairs} of {report.data}, on {prompts}, in both orders.{left_out}",
         columns([["% (95% interval)", *names], *rows]),
         _by_domain(report),
         "\n".join(line for comparison in report.comparisons for line in _compared(comparison, report)),
@@ -71,9 +72,10 @@ def _about_the_official(report: EvalReport) -> Iterator[str]:
 
 def _notes(judge: JudgeReport) -> Iterator[str]:
     if judge.no_verdict:
-        yield f"{judge.name}: {judge.no_verdict:,} replies have no A or B verdict, and count as wrong."
+        cut_off = f" {judge.cut_off:,} were cut off: raise --max-tokens." if judge.cut_off else ""
+        yield f"{judge.name}: {judge.no_verdict:,} replies have no A or B verdict, and count as wrong.{cut_off}"
     if judge.failures:
-        yield f"{judge.name}: verdicts are missing for {len(judge.failures):,} pairs, and count as wrong."
+        yield f"{judge.name}: verdicts are missing for {counted(len(judge.failures), 'pair')}, and count as wrong."
         yield from some_of(judge.failures)
     if judge.unmeasured:
         yield f"{judge.name}: calls failed for the reasons of {len(judge.unmeasured):,} pairs, which are left out."

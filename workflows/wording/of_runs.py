@@ -6,7 +6,7 @@ from statistics import mean
 from typing import TYPE_CHECKING
 
 from decert.terminal import dollars
-from decert.workflows.wording.parts import by_role, columns, listed, some_of, table
+from decert.workflows.wording.parts import by_role, columns, counted, listed, some_of, table
 
 if TYPE_CHECKING:
     from decert.building.estimate import Estimate
@@ -39,7 +39,7 @@ def describe_run(summary: "RunSummary", folder: Path) -> str:
         ("DPO pairs", f"{counts.dpo_pairs:,} in {folder / 'dpo.jsonl'}"),
         ("Report", str(folder / "report.html")),
     ]
-    return "\n".join([table(rows), *_shortfalls(counts.failures, "pools", summary.stopped)])
+    return "\n".join([table(rows), *_shortfalls(counts.failures, "pool", summary.stopped)])
 
 
 def describe_audit(summary: "AuditSummary", folder: Path) -> str:
@@ -55,13 +55,15 @@ def describe_audit(summary: "AuditSummary", folder: Path) -> str:
     ]
     heading = ["Flag", "judgments", "wrong verdicts (95% interval)" if rates else ""]
     return "\n".join(
-        [columns([heading, *flags]), "", table(rows), *_shortfalls(summary.failures, "judgments", summary.stopped)]
+        [columns([heading, *flags]), "", table(rows), *_shortfalls(summary.failures, "judgment", summary.stopped)]
     )
 
 
-def _shortfalls(failures: Sequence["Failure"], things: str, stopped: str | None = None) -> list[str]:
+def _shortfalls(failures: Sequence["Failure"], thing: str, stopped: str | None = None) -> list[str]:
     failed = (
-        [f"Calls failed for {len(failures):,} {things}. Run the same command again to retry them."] if failures else []
+        [f"Calls failed for {counted(len(failures), thing)}. Run the same command again to retry them."]
+        if failures
+        else []
     )
     return [*failed, *some_of(failures), *([f"Stopped early: {stopped}"] if stopped else [])]
 
@@ -93,8 +95,8 @@ def describe_judging(summary: "JudgingSummary", path: Path) -> str:
     rows = [("Pairs", f"{listed(summary.statuses)}, in {path}"), *by_role(summary.usage)]
     lines = [table(rows)]
     if summary.orders_disagree:
-        lines.append(f"The two orders disagree on {summary.orders_disagree:,} pairs.")
-    return "\n".join([*lines, *_shortfalls(summary.failures, "pairs")])
+        lines.append(f"The two orders disagree on {counted(summary.orders_disagree, 'pair')}.")
+    return "\n".join([*lines, *_shortfalls(summary.failures, "pair")])
 
 
 def _standing(role: str, standing: "Standing | None") -> str:
@@ -108,6 +110,6 @@ def _stage(stage: "StageSummary") -> str:
     quarter = max(1, len(losses) // 4)
     left_out = f" ({len(stage.too_long):,} too long, left out)" if stage.too_long else ""
     return (
-        f"{stage.rows:,} rows{left_out}, {len(losses):,} steps of {stage.batch_size}, "
+        f"{counted(stage.rows, 'row')}{left_out}, {counted(len(losses), 'step')} of {stage.batch_size}, "
         f"loss {mean(losses[:quarter]):.3f} in the first quarter and {mean(losses[-quarter:]):.3f} in the last"
     )

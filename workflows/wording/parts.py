@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 _FAILURES_SHOWN = 3
 
 
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
 def listed(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in Counter(counts).most_common()) or "none"
 
@@ -36,4 +40,6 @@ def by_role(usage: Mapping[str, "Usage"]) -> list[tuple[str, str]]:
 def _spent(usage: "Usage") -> str:
     cost = dollars(usage.usd)
     cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-    return f"{usage.calls:,} calls, {usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out, {cost}"
+    return (
+        f"{counted(usage.calls, 'call')}, {usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out, {cost}"
+    )
