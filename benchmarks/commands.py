@@ -87,14 +87,14 @@ FIXED = {
 }
 # In a small process between, since a child's peak memory starts at its parent's.
 _MEASURE = """
-import json, os, resource, signal, subprocess, sys, time
+import json, os, resource, subprocess, sys, time
 until, *command = sys.argv[1:]
 started = time.monotonic()
 process = subprocess.Popen(command, stdout=open("printed" if until else os.devnull, "w"), stderr=open("said", "w"))
 while process.poll() is None and not (os.path.exists(until) and os.path.getsize(until)):
     time.sleep(0.01)
 seconds, status = round(time.monotonic() - started, 2), process.poll() or 0
-process.send_signal(signal.SIGINT)
+process.terminate()
 process.wait()
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 print(json.dumps({"command": seconds, "status": status, "peak_mb": round(peak)}))

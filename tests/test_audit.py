@@ -10,17 +10,7 @@ import decert
 from decert.data.source import SAMPLE
 from decert.optimize.guard import Aborted
 from decert.workflows.wording.of_runs import describe_audit
-from tests.helpers import (
-    CENT_A_REPLY,
-    block,
-    certificate,
-    judgment,
-    labelled,
-    pair,
-    read_lines,
-    shared,
-    write_lines,
-)
+from tests.helpers import CENT_A_REPLY, block, certificate, judgment, labelled, pair, read_lines, shared, write_lines
 from tests.stand_in import claim, error, extraction, replies
 
 SOUND = "Response A is kind. Response B is curt. Response A has the sum."

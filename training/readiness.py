@@ -17,5 +17,6 @@ def require_trainable(settings: TrainSettings, processes: int, terminal: Termina
         require_extra("qlora")
     logs.require_trackers(settings.report_to)
     if models.device().type == "cpu":
-        terminal.say("No GPU is visible, so training runs on the CPU. That suits only a small base model.")
+        what = "training runs" if processes == 1 else f"the {processes} processes train"
+        terminal.say(f"No GPU is visible, so {what} on the CPU. That suits only a small base model.")
     return models.load_chat_tokenizer(settings.base)

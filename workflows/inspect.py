@@ -46,6 +46,5 @@ def _understood(row: Row, config: Config) -> Work:
     has_text = is_recorded(row.source) or "rationale" in row.source
     pool = row.pool.model_copy(update={"judgments": judgments_in(row)}) if has_text else row.pool
     is_prose = pool.judgments and not any(each.is_certificate for each in pool.judgments)
-    return checked(
-        pool, config.domain_named(None if is_prose else pool.domain), config, Scope()
-    )  # prose needs no policy
+    domain = config.domain_named(None if is_prose else pool.domain)  # prose needs no policy
+    return checked(pool, domain, config, Scope())

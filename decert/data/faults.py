@@ -41,15 +41,16 @@ class Faults:
 
     def _listed(self) -> str:
         """One fault that many rows share, such as a missing column, is spelt out once."""
-        places: dict[str, list[str]] = {}
+        firsts, places = dict[str, str](), dict[str, list[str]]()
         for fault in self._faults:
             place, _, problem = fault.removeprefix(f"{self._source}, ").partition(": ")
+            firsts.setdefault(problem, fault)
             places.setdefault(problem, []).append(place)
         lines = []
-        for problem, (first, *others) in list(places.items())[:_MOST_LISTED]:
+        for problem, (_, *others) in list(places.items())[:_MOST_LISTED]:
             rest = f" and {len(others) - _MOST_LISTED:,} more" if len(others) > _MOST_LISTED else ""
             also = f"\n    The same in {', '.join(others[:_MOST_LISTED])}{rest}." if others else ""
-            lines.append(f"  {self._source}, {first}: {problem}{also}")
+            lines.append(f"  {firsts[problem]}{also}")
         return "\n".join(lines) + (
             f"\n  and {len(places) - _MOST_LISTED:,} other faults" if len(places) > _MOST_LISTED else ""
         )

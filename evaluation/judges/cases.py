@@ -134,10 +134,7 @@ def checklist_of(row: Row) -> list[ReferenceIssue]:
 
 
 def _case(number: int, pool: Pool, winner: Side, prompt_key: str, config: Config) -> Case:
-    group, domain, placement = (
-        pool.group_key() if pool.group else prompt_key,
-        config.category_of(pool),
-        pool.in_benchmark,
-    )
+    group = pool.group_key() if pool.group else prompt_key
+    domain, placement = config.category_of(pool), pool.in_benchmark
     leads_swapped = pool.unordered and pool.in_hash_order() is not pool
     return Case(number, str(pool.id), pool.content_key(), group, domain, winner, leads_swapped, placement, pool.lead)

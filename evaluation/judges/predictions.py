@@ -11,7 +11,7 @@ from decert.data.pool import Name
 from decert.data.reader import Row, read_rows
 from decert.data.reading import Reading
 from decert.data.recorded import is_recorded, judgments_in
-from decert.data.source import Data, source_name, source_rows
+from decert.data.source import Data, rereadable, source_name, source_rows
 from decert.errors import InputError
 from decert.evaluation.judges.cases import Docket
 from decert.evaluation.judges.outcome import Outcome, Showing
@@ -55,7 +55,7 @@ def _predictions(data: Data) -> Iterator[tuple[str, str, Side | None, Side | Non
     data, place = list(data) if isinstance(data, Iterator) else data, None
     for place, source in source_rows(data, known=known_names(Reading())):
         if isinstance(source, dict) and is_recorded(source):
-            yield from map(_recorded, read_rows(data))
+            yield from map(_recorded, read_rows(rereadable(data)))
             return
         with located(place):
             if isinstance(source, dict) and not {"verdict", "original_verdict"} & source.keys():

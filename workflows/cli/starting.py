@@ -6,12 +6,7 @@ from typing import Annotated
 import typer
 
 import decert
-from decert.workflows.cli.options import (
-    AsJson,
-    Data,
-    Limit,
-    Split,
-)
+from decert.workflows.cli.options import AsJson, Data, Limit, Split
 from decert.workflows.cli.output import finish, finish_writing, print_json
 from decert.workflows.cli.settings import DataSettings, Preset
 

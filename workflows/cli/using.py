@@ -11,17 +11,7 @@ import typer
 
 import decert
 from decert.errors import EndpointError, InputError
-from decert.workflows.cli.options import (
-    ApiBase,
-    AsJson,
-    Data,
-    DryRun,
-    Grammar,
-    MaxCost,
-    MaxTokens,
-    Split,
-    Yes,
-)
+from decert.workflows.cli.options import ApiBase, AsJson, Data, DryRun, Grammar, MaxCost, MaxTokens, Split, Yes
 from decert.workflows.cli.output import finish, finish_estimate, finish_writing, print_json, terminal
 from decert.workflows.cli.settings import DataSettings, Settings
 from decert.workflows.wording.of_runs import describe_judging

@@ -38,8 +38,6 @@ def by_role(usage: Mapping[str, "Usage"]) -> list[tuple[str, str]]:
 
 
 def _spent(usage: "Usage") -> str:
-    cost = dollars(usage.usd)
     cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-    return (
-        f"{counted(usage.calls, 'call')}, {usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out, {cost}"
-    )
+    tokens = f"{usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out"
+    return f"{counted(usage.calls, 'call')}, {tokens}, {dollars(usage.usd)}"
