@@ -51,4 +51,4 @@ def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = (page.parent / name if name else page).read_text(encoding="utf-8", errors="replace")
         headings = re.findall(r"^#+ (.*)", target, re.M)
-        assert not anchor or anchor in [heading.lower().replace(" ", "-").replace(".", "") for heading in headings]
+        assert not anchor or anchor in [re.sub(r"[^\w-]", "", each.lower().replace(" ", "-")) for each in headings]

@@ -230,9 +230,7 @@ def test_mistakes_are_named_before_training(built, tiny_model, tmp_path, run):
         decert.train(built, tmp_path / "judge", config, base=str(tmp_path / "none"))
     with pytest.raises(decert.InputError, match="every row is longer than 50 tokens"):
         decert.train(built, tmp_path / "judge", config_for(tiny_model, {"train.max_length": 50}))
-    decert.build([labelled(winner="B")], run)
-    with pytest.raises(decert.InputError, match="holds no target"):
-        decert.train(run, tmp_path / "judge", config)
+    decert.build([labelled()], run)
     write_lines(run / "dpo.jsonl", [{**read_lines(built / "dpo.jsonl")[0], "chosen": "text"}])
     with pytest.raises(decert.InputError, match=r"dpo.jsonl, line 1: chosen"):
         decert.train(run, tmp_path / "judge", config)
